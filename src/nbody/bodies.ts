@@ -1,0 +1,37 @@
+/** Bodies on the host: one typed array per quantity, in the order and the units that the user gave. */
+import type { Units } from './units.js';
+
+/** Signed, unless some id is 2^63 or more. */
+export type Ids = BigInt64Array | BigUint64Array;
+
+export interface Bodies {
+  readonly n: number;
+  readonly id: Ids;
+  /** Zero marks a test particle, which feels gravity and exerts none. */
+  readonly mass: Float64Array;
+  /** x, y and z of each body in turn. */
+  readonly position: Float64Array;
+  /** vx, vy and vz of each body in turn. */
+  readonly velocity: Float64Array;
+  /** GADGET's particle types: 0 gas, 1 halo, 2 disc, 3 bulge, 4 stars, 5 boundary. */
+  readonly type?: Uint8Array;
+  /** Each body's own softening length. */
+  readonly softening?: Float64Array;
+  readonly time: number;
+  /** Absent when the source does not say; G is then 1 unless the user sets it. */
+  readonly units?: Units;
+}
+
+/** `n` massless bodies at rest at the origin, numbered from 0. */
+export function emptyBodies(n: number): Bodies {
+  const id = new BigInt64Array(n);
+  for (let i = 0; i < n; i++) id[i] = BigInt(i);
+  return {
+    n,
+    id,
+    mass: new Float64Array(n),
+    position: new Float64Array(3 * n),
+    velocity: new Float64Array(3 * n),
+    time: 0,
+  };
+}
