@@ -1,0 +1,185 @@
+/**
+ * Text tables of numbers as people save them. The separator, the decimal mark and the first row of data are found
+ * from the start of the file; what the lines above that row mean is for the caller to say. From that row on, every
+ * line is a row of the same width, a comment or blank: nothing else is skipped.
+ */
+import { VirialError } from '../errors.js';
+import {
+  type DecimalMark,
+  type Separator,
+  commentMark,
+  isNonFinite,
+  looksNumeric,
+  parseNumber,
+  quoted,
+  splitCells,
+} from './cells.js';
+import { type ByteSource, piecesOf } from './source.js';
+
+export interface TableLine {
+  /** Counted from 1. */
+  readonly line: number;
+  /** Less its comment mark. */
+  readonly text: string;
+  readonly cells: string[];
+  readonly isComment: boolean;
+}
+
+export interface Table {
+  readonly separator: Separator;
+  readonly decimalMark: DecimalMark;
+  /** Titles, comments and the header: the lines above the data that are not blank. */
+  readonly preamble: readonly TableLine[];
+  /** The first rows of data: at least one. */
+  readonly sample: readonly TableLine[];
+  /** The number of cells in the first row. */
+  readonly width: number;
+  /** Visits every row. Each must have from `fewest` to `most` cells, which by default means `width`. */
+  forEachRow(visit: (cells: string[], line: number) => void, fewest?: number, most?: number): Promise<void>;
+  /** The finite number in a cell, or an error that names the line and the column. */
+  number(cell: string, line: number, column: string): number;
+}
+
+const longestLine = 1 << 24;
+/** The layout is judged from about this many cells after the comments. */
+const sampleCells = 8000;
+
+async function* lineBatches(source: ByteSource): AsyncGenerator<string[]> {
+  const decoder = new TextDecoder();
+  let rest = '';
+  for await (const piece of piecesOf(source, 1 << 18)) {
+    const text = rest + decoder.decode(piece, { stream: true });
+    // A last CR may be half of a CRLF.
+    const held = text.endsWith('\r') ? '\r' : '';
+    const lines = text.includes('\r') ? text.slice(0, text.length - held.length).split(/\r\n?|\n/) : text.split('\n');
+    rest = lines.pop()! + held;
+    if (rest.length > longestLine)
+      throw new VirialError(`${source.name} has a line of more than 16 MiB, so is no table`);
+    yield lines;
+  }
+  // DOS programs end a file with Ctrl-Z.
+  yield [(rest + decoder.decode()).replace('\r', '').replace('\x1a', '')];
+}
+
+async function firstLines(source: ByteSource): Promise<string[]> {
+  const lines: string[] = [];
+  let cells = 0;
+  let rows = 0;
+  for await (const batch of lineBatches(source)) {
+    for (const line of batch) {
+      lines.push(line);
+      if (!commentMark.test(line)) {
+        cells += line.split(/[\s,;|]+/).length;
+        rows++;
+      }
+      if ((cells > sampleCells && rows > 16) || lines.length > 1e5) return lines;
+    }
+  }
+  return lines;
+}
+
+const numbersIn = (cells: readonly string[]): number => cells.filter(looksNumeric).length;
+
+function findSeparator(lines: readonly string[]): Separator {
+  // Titles have few numbers however they are split, so the lines with the most decide.
+  const counts = lines.map((line) => line.match(/\d[\d.]*(?:[ed][+-]?\d+)?/gi)?.length ?? 0);
+  const most = counts.reduce((a, b) => Math.max(a, b), 0);
+  const rows = lines.filter((_, i) => counts[i] > most / 3).slice(-50);
+  const holdsSeveral = (cell: string): boolean => /\s/.test(cell) && cell.split(/\s+/).every(looksNumeric);
+  const separates = (separator: Separator): boolean => {
+    const split = rows.map((row) => splitCells(row, separator));
+    const clean = split.filter((cells) => numbersIn(cells) >= 2 && (separator === ';' || !cells.some(holdsSeveral)));
+    // Tabs that only line columns up come in runs of any length.
+    const aligns = separator === '\t' && clean.some((cells) => cells.length !== clean[0].length && cells.includes(''));
+    return clean.length >= Math.max(1, rows.length / 2) && !aligns;
+  };
+  return ([';', '\t', '|', ','] as const).find(separates) ?? ' ';
+}
+
+function findDecimalMark(name: string, rows: readonly TableLine[], separator: Separator): DecimalMark {
+  const only = (mark: DecimalMark, other: DecimalMark): { cell: string; line: number }[] =>
+    rows.flatMap(({ cells, line }) =>
+      cells
+        .filter((cell) => !Number.isNaN(parseNumber(cell, mark)) && Number.isNaN(parseNumber(cell, other)))
+        .map((cell) => ({ cell, line })),
+    );
+  const commas = only(',', '.');
+  if (commas.length <= only('.', ',').length) return '.';
+  if (separator !== ';' && commas.every(({ cell }) => /^[+-]?[1-9]\d{0,2},\d{3}$/.test(cell))) {
+    const [{ cell, line }] = commas;
+    throw new VirialError(
+      `${name}, line ${line}: the comma in ${quoted(cell)} may mark decimals or thousands; save the table with decimal points`,
+    );
+  }
+  return ',';
+}
+
+function whyNoNumber(cell: string, mark: DecimalMark): string {
+  if (cell === '') return 'is empty';
+  if (isNonFinite(cell) || Math.abs(parseNumber(cell, mark)) === Infinity)
+    return `is ${quoted(cell)}, which is not finite`;
+  if (!looksNumeric(cell)) return `is ${quoted(cell)}, which is not a number`;
+  return `is ${quoted(cell)}, but other cells have decimal ${mark === '.' ? 'points' : 'commas'}; use one mark, and none for thousands`;
+}
+
+export async function openTable(source: ByteSource): Promise<Table> {
+  const { name } = source;
+  const texts = await firstLines(source);
+  const separator = findSeparator(texts.filter((text) => !commentMark.test(text)));
+  const lines = texts
+    .map((raw, i): TableLine => {
+      const text = raw.replace(commentMark, '');
+      return { line: i + 1, text, cells: splitCells(text, separator), isComment: text !== raw };
+    })
+    .filter(({ cells }) => cells.length > 0);
+
+  const content = lines.filter(({ isComment }) => !isComment);
+  const counts = content.map(({ cells }) => numbersIn(cells));
+  const most = counts.reduce((a, b) => Math.max(a, b), 0);
+  const fullest = content[counts.lastIndexOf(most)];
+  const first = content.find(
+    ({ cells }, i) =>
+      counts[i] > most / 2 &&
+      (counts[i] > cells.length / 2 || cells.length === fullest.cells.length || counts[i] === most),
+  );
+  if (!first) throw new VirialError(`${name} ${lines.length > 0 ? 'has no rows of numbers' : 'is empty'}`);
+
+  const preamble = lines.filter(({ line }) => line < first.line);
+  const sample = content.filter(({ line }) => line >= first.line);
+  const decimalMark = findDecimalMark(name, sample, separator);
+  const width = first.cells.length;
+  // Files joined end to end repeat their header.
+  const header = preamble.findLast(({ isComment, cells }) => !isComment && numbersIn(cells) === 0)?.text;
+
+  return {
+    separator,
+    decimalMark,
+    preamble,
+    sample: sample.filter(({ text }) => text !== header),
+    width,
+    async forEachRow(visit, fewest = width, most = width) {
+      let line = 0;
+      for await (const batch of lineBatches(source)) {
+        for (const text of batch) {
+          if (++line < first.line || text === header || commentMark.test(text)) continue;
+          const cells = splitCells(text, separator);
+          if (cells.length === 0) continue;
+          if (cells.length < fewest || cells.length > most) {
+            const found = `${cells.length} ${cells.length === 1 ? 'value' : 'values'}`;
+            const cause =
+              numbersIn(cells) === 0
+                ? `${quoted(text.trim())} is not a row of numbers; remove it or start it with #`
+                : `the row has ${found}, but the table has ${cells.length < fewest ? Math.max(width, fewest) : most} columns`;
+            throw new VirialError(`${name}, line ${line}: ${cause}`);
+          }
+          visit(cells, line);
+        }
+      }
+    },
+    number(cell, line, column) {
+      const value = parseNumber(cell, decimalMark);
+      if (Number.isFinite(value)) return value;
+      throw new VirialError(`${name}, line ${line}: ${column} ${whyNoNumber(cell, decimalMark)}`);
+    },
+  };
+}
