@@ -1,11 +1,11 @@
 /** The options that choose a built-in model, for `make` and for `--model`. A model's code loads only when it is made. */
 import { totalmem } from 'node:os';
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { VirialError } from '../errors.js';
 import type { Bodies } from '../nbody/bodies.js';
 import type { SampleOptions } from '../nbody/models/sample.js';
 import { type Units, unitsNamed } from '../nbody/units.js';
-import { counting, positive, whole } from './options.js';
+import { counting, finite, nonNegative, positive, whole } from './options.js';
 
 interface Parameters {
   n?: number;
@@ -15,6 +15,20 @@ interface Parameters {
   maxMass?: number;
   mass?: number;
   halfMassRadius?: number;
+  w0?: number;
+  virialRatio?: number;
+  discMass?: number;
+  scaleLength?: number;
+  bulgeRatio?: number;
+  haloRatio?: number;
+  toomreQ?: number;
+  massRatio?: number;
+  pericenter?: number;
+  eccentricity?: number;
+  separation?: number;
+  inclinations?: [number, number];
+  pericenterArguments?: [number, number];
+  asteroids?: number;
 }
 
 /** `--units` and `--G` belong to the command; a model is made to be in equilibrium under them. */
@@ -25,30 +39,75 @@ export interface ModelFlags extends Parameters {
 
 type Parameter = keyof Parameters;
 
+function twoAngles(text: string): number[] {
+  const angles = text.split(',');
+  if (angles.length !== 2) throw new InvalidArgumentError('Give two angles in degrees, such as 15,45.');
+  return angles.map(finite);
+}
+
 const parameters: Record<Parameter, [flag: string, description: string, parse: (text: string) => unknown]> = {
-  n: ['--n <count>', 'the number of bodies', counting],
+  n: ['--n <count>', 'the number of bodies (default: 1024; disc 16384; merger 32768)', counting],
   seed: ['--seed <number>', 'the same seed gives the same bodies (default: 1)', whole],
   imf: ['--imf <name>', 'clusters: salpeter or kroupa star masses (default: equal masses)', String],
   minMass: ['--min-mass <Msun>', 'with --imf: the lightest star (default: 0.1 Salpeter, 0.08 Kroupa)', positive],
   maxMass: ['--max-mass <Msun>', 'with --imf: the heaviest star (default: 100)', positive],
   mass: ['--mass <M>', 'clusters: the total mass, in --units', positive],
   halfMassRadius: ['--half-mass-radius <R>', 'clusters: the half-mass radius, in --units', positive],
+  w0: ['--w0 <W0>', 'king: the depth of the central potential, 0.1 to 16 (default: 6)', positive],
+  virialRatio: ['--virial-ratio <Q>', 'uniform: K/|W|, 0 for a cold collapse (default: 0.5)', nonNegative],
+  discMass: ['--disc-mass <M>', "galaxies: the disc's mass, in --units (default: 1, or 3e10 Msun)", positive],
+  scaleLength: ['--scale-length <R>', "galaxies: the disc's scale length, in --units (default: 1, or 3 kpc)", positive],
+  bulgeRatio: ['--bulge-ratio <X>', "galaxies: the bulge's mass over the disc's (default: 0.25)", positive],
+  haloRatio: ['--halo-ratio <X>', "galaxies: the halo's mass over the disc's (default: 6)", positive],
+  toomreQ: ['--toomre-q <Q>', "galaxies: the disc's stability parameter (default: 1.5)", positive],
+  massRatio: ['--mass-ratio <X>', "merger: the second galaxy's mass over the first's (default: 1)", positive],
+  pericenter: ['--pericenter <R>', 'merger: the closest approach, in scale lengths (default: 4)', positive],
+  eccentricity: ['--eccentricity <e>', "merger: the orbit's eccentricity (default: 1)", nonNegative],
+  separation: ['--separation <R>', 'merger: the distance at the start, in scale lengths (default: 30)', positive],
+  inclinations: ['--inclinations <A,B>', 'merger: the tilts of the discs, in degrees (default: 15,45)', twoAngles],
+  pericenterArguments: [
+    '--pericenter-arguments <A,B>',
+    "merger: the angles from each disc's node to pericentre (default: 30,-30)",
+    twoAngles,
+  ],
+  asteroids: ['--asteroids <count>', 'solar-system: massless bodies in the main belt (default: 0)', whole],
 };
+
+type Make = (options: Parameters & SampleOptions & { units?: Units }) => Bodies;
 
 interface Model {
   takes: readonly Parameter[];
-  defaultCount: number;
-  load(): Promise<(options: Parameters & SampleOptions & { units?: Units }) => Bodies>;
+  /** The number of bodies when no option changes it. */
+  n: number;
+  load(): Promise<Make>;
 }
 
 const cluster: readonly Parameter[] = ['n', 'seed', 'imf', 'minMass', 'maxMass', 'mass', 'halfMassRadius'];
+const galaxy: readonly Parameter[] = ['n', 'seed', 'discMass', 'scaleLength', 'bulgeRatio', 'haloRatio', 'toomreQ'];
+const orbit: readonly Parameter[] = ['pericenter', 'eccentricity', 'separation', 'inclinations', 'pericenterArguments'];
 
 const models: Record<string, Model> = {
-  plummer: {
-    takes: cluster,
-    defaultCount: 1024,
-    load: async () => (await import('../nbody/models/plummer.js')).plummer,
+  plummer: { takes: cluster, n: 1024, load: async () => (await import('../nbody/models/plummer.js')).plummer },
+  king: { takes: [...cluster, 'w0'], n: 1024, load: async () => (await import('../nbody/models/king.js')).king },
+  hernquist: { takes: cluster, n: 1024, load: async () => (await import('../nbody/models/hernquist.js')).hernquist },
+  uniform: {
+    takes: [...cluster, 'virialRatio'],
+    n: 1024,
+    load: async () => (await import('../nbody/models/uniform.js')).uniformSphere,
   },
+  disc: { takes: galaxy, n: 16_384, load: async () => (await import('../nbody/models/galaxy.js')).discGalaxy },
+  merger: {
+    takes: [...galaxy, 'massRatio', ...orbit],
+    n: 32_768,
+    load: async () => (await import('../nbody/models/merger.js')).merger,
+  },
+  'solar-system': {
+    takes: ['asteroids', 'seed'],
+    n: 9,
+    load: async () => (await import('../nbody/models/solar-system.js')).solarSystem,
+  },
+  'figure-eight': { takes: [], n: 3, load: async () => (await import('../nbody/models/three-body.js')).figureEight },
+  pythagorean: { takes: [], n: 3, load: async () => (await import('../nbody/models/three-body.js')).pythagorean },
 };
 
 export const modelNames: readonly string[] = Object.keys(models);
@@ -72,12 +131,7 @@ function flagOf(key: Parameter): string {
 /** An id, a mass, a position and a velocity. */
 const bytesPerBody = 64;
 
-/** Makes the named model, or only a range of its bodies. */
-export async function modelFromFlags(
-  name: string,
-  flags: ModelFlags,
-  part: Pick<SampleOptions, 'range' | 'center'> = {},
-): Promise<Bodies> {
+function modelNamed(name: string, flags: ModelFlags): Model {
   if (!Object.hasOwn(models, name.toLowerCase())) {
     throw new VirialError(`there is no model called "${name}"; choose one of ${modelNames.join(', ')}`);
   }
@@ -87,15 +141,29 @@ export async function modelFromFlags(
   if (stray) {
     throw new VirialError(`${stray} does not apply to ${name}, which takes ${accepted.join(', ') || 'no parameters'}`);
   }
-  const n = flags.n ?? model.defaultCount;
+  return model;
+}
+
+/** The number of bodies that the model will have, found without making it. */
+export function modelSize(name: string, flags: ModelFlags): number {
+  const model = modelNamed(name, flags);
+  return flags.n ?? model.n + (flags.asteroids ?? 0);
+}
+
+/** Makes the named model, or only a range of its bodies. */
+export async function modelFromFlags(
+  name: string,
+  flags: ModelFlags,
+  part: Pick<SampleOptions, 'range' | 'center'> = {},
+): Promise<Bodies> {
+  const n = modelSize(name, flags);
   const bytes = bytesPerBody * (part.range ? part.range.end - part.range.start : n);
   if (bytes > totalmem()) {
     const [needed, present] = [bytes, totalmem()].map((size) => Math.round(size / 1e9));
-    throw new VirialError(
-      `${n} bodies need ${needed} GB of memory and this machine has ${present}; give a smaller --n`,
-    );
+    throw new VirialError(`${n} bodies need ${needed} GB of memory and this machine has ${present}; ask for fewer`);
   }
-  return (await model.load())({ ...flags, ...part, n, units: unitsFromFlags(flags) });
+  const make = await modelNamed(name, flags).load();
+  return make({ ...flags, ...part, n, units: unitsFromFlags(flags) });
 }
 
 function unitsFromFlags({ units, G }: ModelFlags): Units | undefined {
