@@ -1,0 +1,76 @@
+/** `virial convert`: the same bodies in another format, with a line for each thing that it cannot hold. */
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { VirialError } from '../../errors.js';
+import {
+  type Encoding,
+  checkEncoding,
+  outputFormat,
+  outputFormats,
+  outputPaths,
+} from '../../nbody/formats/output-formats.js';
+import { type FileFlags, addFileOptions, readOptions } from '../input.js';
+import { type CommonFlags, counting, defineCommand } from '../options.js';
+import { note, report } from '../report.js';
+
+interface Flags extends CommonFlags, FileFlags, Encoding {
+  format?: string;
+}
+
+function bits(text: string): number {
+  if (text !== '32' && text !== '64') throw new InvalidArgumentError('Give 32 or 64.');
+  return Number(text);
+}
+
+async function convert(paths: string[], flags: Flags): Promise<void> {
+  if (paths.length < 2) throw new VirialError('name an input and an output, as in: virial convert in.dat out.hdf5');
+  const [inputs, output] = [paths.slice(0, -1), paths[paths.length - 1]];
+  const format = outputFormat(output, flags.format);
+  checkEncoding(format, flags);
+  const files = outputPaths(output, flags.files);
+
+  const { checkWritable } = await import('../../io/files.js');
+  const { openBodyFiles, writeBodies } = await import('../../nbody/formats/files.js');
+  const notes: string[] = [];
+  const onNote = (message: string): void => {
+    notes.push(message);
+    note(message);
+  };
+  for (const file of files) await checkWritable(file, inputs);
+  const reader = await openBodyFiles(inputs, { ...readOptions(flags), onNote });
+  // One file of a snapshot brings in the others, which must not be overwritten either.
+  for (const file of files) await checkWritable(file, reader.files);
+  await writeBodies(output, await reader.read(), {
+    ...flags,
+    format,
+    provenance: { command: 'convert', inputs },
+    onNote,
+  });
+  const { n } = reader;
+  report(
+    flags,
+    { n, from: reader.format, format, files, notes },
+    `wrote ${n} bodies to ${files.join(', ')} (${format})`,
+  );
+}
+
+export function register(program: Command): void {
+  const command = defineCommand(
+    program,
+    'convert <paths...>',
+    'Write bodies in another format',
+    'virial convert galaxy.dat galaxy.hdf5',
+  );
+  addFileOptions(command.usage('[options] <inputs...> <output>'))
+    .option('--format <name>', `${outputFormats.join(', ')} (default: from the output's extension)`)
+    .addOption(
+      new Option('--byte-order <order>', 'for GADGET (default: little) and tipsy (default: big)').choices([
+        'little',
+        'big',
+      ]),
+    )
+    .option('--float-bits <bits>', 'for GADGET and HDF5: 32 or 64 (default: enough to keep every digit)', bits)
+    .option('--id-bits <bits>', 'for GADGET and HDF5: 32 or 64 (default: enough to keep every id)', bits)
+    .option('--files <count>', 'for GADGET and HDF5: spread the snapshot over numbered files', counting)
+    .option('--compress', 'for HDF5: deflate the datasets')
+    .action(convert);
+}

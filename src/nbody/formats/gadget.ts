@@ -1,0 +1,175 @@
+/**
+ * Reads GADGET's binary formats 1 and 2 (Springel 2005, GADGET-2 user guide, section 6).
+ *
+ * A file is a run of Fortran records, each between two copies of its length: a 256-byte header, then positions,
+ * velocities, ids, and the masses of the types whose entry in the header's mass table is zero. Format 2 puts a
+ * record with a four-letter name before each. Only a record's length shows whether its values have 4 or 8 bytes.
+ */
+import { VirialError } from '../../errors.js';
+import { type ByteSource, requireBytes, viewOf } from '../../io/source.js';
+import { unitsNamed } from '../units.js';
+import { type Part, batchSize, overlaps, physicsNotes, sum } from './part.js';
+
+export const gadgetHeader = {
+  size: 256,
+  counts: 0,
+  massTable: 24,
+  time: 72,
+  totals: 96,
+  files: 124,
+  boxSize: 128,
+  omegaMatter: 136,
+  hubble: 152,
+} as const;
+
+export const gadgetTypes = [0, 1, 2, 3, 4, 5] as const;
+
+interface Layout {
+  readonly named: boolean;
+  readonly littleEndian: boolean;
+}
+
+export function gadgetLayout(start: Uint8Array): Layout | undefined {
+  if (start.length < 4) return undefined;
+  for (const littleEndian of [true, false]) {
+    const length = viewOf(start).getUint32(0, littleEndian);
+    if (length === gadgetHeader.size) return { named: false, littleEndian };
+    if (length === 8 && String.fromCharCode(...start.subarray(4, 8)) === 'HEAD') return { named: true, littleEndian };
+  }
+  return undefined;
+}
+
+interface Block {
+  readonly offset: number;
+  /** Bytes a value. */
+  readonly width: number;
+}
+
+/** Walks every record, so that a file cut off anywhere is noticed, and returns those with the wanted counts of values. */
+async function findBlocks(
+  source: ByteSource,
+  { named, littleEndian }: Layout,
+  wanted: ReadonlyMap<string, number>,
+): Promise<Map<string, Block>> {
+  const lengthAt = async (offset: number, what: string): Promise<number> => {
+    requireBytes(source, offset + 4, what);
+    return viewOf(await source.read(offset, 4)).getUint32(0, littleEndian);
+  };
+  const order = ['HEAD', ...wanted.keys()];
+  const blocks = new Map<string, Block>();
+  for (let offset = 0, index = 0; offset < source.size; index++) {
+    if (index > 1000) throw new VirialError(`${source.name}, byte ${offset}: no GADGET file has over 1000 blocks`);
+    let label = order[index] ?? '';
+    if (named) {
+      requireBytes(source, offset + 16, "a block's name");
+      const record = await source.read(offset, 16);
+      if ([0, 12].some((at) => viewOf(record).getUint32(at, littleEndian) !== 8)) {
+        throw new VirialError(`${source.name}, byte ${offset}: expected the name of a block; the file is damaged`);
+      }
+      label = String.fromCharCode(...record.subarray(4, 8)).replace(/\W/g, '');
+      offset += 16;
+    }
+    const what = label ? `the ${label} block` : `block ${index + 1}`;
+    const stated = await lengthAt(offset, what);
+    let length = stated;
+    // The stated length wraps around at 4 GiB, so the true one comes from the counts.
+    const values = wanted.get(label);
+    if (values !== undefined) {
+      const width = [4, 8].find((bytes) => (bytes * values) % 2 ** 32 === stated);
+      if (!width) {
+        throw new VirialError(
+          `${source.name}, byte ${offset}: ${what} has ${stated} bytes, but the header's counts need ${4 * values} or ${8 * values}`,
+        );
+      }
+      length = width * values;
+      blocks.set(label, { offset: offset + 4, width });
+    }
+    let closing = await lengthAt(offset + 4 + length, what);
+    while (values === undefined && closing !== stated && offset + 8 + length + 2 ** 32 <= source.size) {
+      length += 2 ** 32;
+      closing = await lengthAt(offset + 4 + length, what);
+    }
+    if (closing !== stated) {
+      throw new VirialError(
+        `${source.name}, byte ${offset + 4 + length}: ${what} opens with the length ${stated} but closes with ${closing}; the file is damaged`,
+      );
+    }
+    offset += length + 8;
+  }
+  for (const label of wanted.keys()) {
+    if (!blocks.has(label))
+      throw new VirialError(`${source.name} is cut off: it ends at byte ${source.size} with no ${label} block`);
+  }
+  return blocks;
+}
+
+export async function openGadget(source: ByteSource, layout: Layout): Promise<Part> {
+  const { littleEndian, named } = layout;
+  const headerOffset = named ? 20 : 4;
+  requireBytes(source, headerOffset + gadgetHeader.size, 'the GADGET header');
+  const header = viewOf(await source.read(headerOffset, gadgetHeader.size));
+  const integer = (offset: number): number => header.getUint32(offset, littleEndian);
+  const real = (offset: number): number => header.getFloat64(offset, littleEndian);
+
+  const counts = gadgetTypes.map((type) => integer(gadgetHeader.counts + 4 * type));
+  const massTable = gadgetTypes.map((type) => real(gadgetHeader.massTable + 8 * type));
+  const massCounts = counts.map((count, type) => (massTable[type] === 0 ? count : 0));
+  const n = sum(counts);
+  const wanted = Object.entries({ POS: 3 * n, VEL: 3 * n, ID: n, MASS: sum(massCounts) }).filter(
+    ([, values]) => values > 0,
+  );
+  const blocks = await findBlocks(source, layout, new Map(wanted));
+
+  const offsetOf = (label: string, value: number): number =>
+    blocks.get(label)!.offset + value * blocks.get(label)!.width;
+  const bytesOf = async (label: string, first: number, count: number): Promise<DataView> =>
+    viewOf(await source.read(offsetOf(label, first), count * blocks.get(label)!.width));
+  const readReals = async (label: string, first: number, target: Float64Array): Promise<void> => {
+    const view = await bytesOf(label, first, target.length);
+    if (blocks.get(label)!.width === 4)
+      for (let i = 0; i < target.length; i++) target[i] = view.getFloat32(4 * i, littleEndian);
+    else for (let i = 0; i < target.length; i++) target[i] = view.getFloat64(8 * i, littleEndian);
+  };
+  const readIds = async (first: number, target: BigInt64Array): Promise<void> => {
+    const view = await bytesOf('ID', first, target.length);
+    if (blocks.get('ID')!.width === 4)
+      for (let i = 0; i < target.length; i++) target[i] = BigInt(view.getUint32(4 * i, littleEndian));
+    else for (let i = 0; i < target.length; i++) target[i] = view.getBigInt64(8 * i, littleEndian);
+  };
+  const massIndex = (type: number, first: number): number => sum(massCounts.slice(0, type)) + first;
+
+  const cosmological = real(gadgetHeader.omegaMatter) > 0 && real(gadgetHeader.boxSize) > 0;
+  return {
+    name: source.name,
+    format: named ? 'gadget2' : 'gadget1',
+    n,
+    time: real(gadgetHeader.time),
+    units: unitsNamed('gadget'),
+    ids: 'unsigned',
+    hasTypes: true,
+    hasSoftening: false,
+    notes: physicsNotes({ gas: counts[0], cosmological, periodic: real(gadgetHeader.boxSize) > 0 }),
+    // Initial conditions often leave the number of files and the totals at zero.
+    snapshot: {
+      files: Math.max(1, integer(gadgetHeader.files)),
+      total: sum(gadgetTypes.map((type) => integer(gadgetHeader.totals + 4 * type))) || undefined,
+    },
+    async read(start, target) {
+      for (const { group: type, first, at, count } of overlaps(counts, start, target.mass.length, batchSize)) {
+        const [body, end] = [start + at, at + count];
+        await readReals('POS', 3 * body, target.position.subarray(3 * at, 3 * end));
+        await readReals('VEL', 3 * body, target.velocity.subarray(3 * at, 3 * end));
+        await readIds(body, target.id.subarray(at, end));
+        if (massTable[type] === 0) await readReals('MASS', massIndex(type, first), target.mass.subarray(at, end));
+        else target.mass.fill(massTable[type], at, end);
+        target.type?.fill(type, at, end);
+      }
+    },
+    locate(body, quantity) {
+      if (quantity !== 'mass') return `byte ${offsetOf(quantity === 'position' ? 'POS' : 'VEL', 3 * body)}`;
+      const [{ group: type, first }] = overlaps(counts, body, 1);
+      const inTable = headerOffset + gadgetHeader.massTable + 8 * type;
+      return `byte ${massTable[type] === 0 ? offsetOf('MASS', massIndex(type, first)) : inTable}`;
+    },
+  };
+}

@@ -1,0 +1,133 @@
+/** Reads bodies from a .npy file: records with named fields, or a plain array with a row for each body. */
+import { VirialError } from '../../errors.js';
+import { type NpyData, type NpyField, gatherField, readNpyHeader } from '../../io/npy.js';
+import type { ByteSource } from '../../io/source.js';
+import {
+  type Role,
+  meaningOfHeadings,
+  meaningOfOption,
+  meaningOfValues,
+  positionRoles,
+  velocityRoles,
+} from './columns.js';
+import { type Part, batchSize, overlaps } from './part.js';
+
+interface Column {
+  readonly heading: string;
+  readonly field: NpyField;
+  /** The byte of the first body's value, and the bytes from one body to the next. */
+  readonly offset: number;
+  readonly stride: number;
+}
+
+async function columnsOf(source: ByteSource): Promise<{ n: number; isRecord: boolean; columns: Column[] }> {
+  const { shape, fortranOrder, fields, isRecord, itemSize, dataOffset } = await readNpyHeader(source);
+  const [n, width] = shape;
+  if (shape.length !== (isRecord ? 1 : 2) || width > 1000) {
+    throw new VirialError(`${source.name} has the shape (${shape.join(', ')}); bodies need one row or one record each`);
+  }
+  if (!isRecord) {
+    const [across, stride] = fortranOrder ? [n * itemSize, itemSize] : [itemSize, width * itemSize];
+    const columns = Array.from({ length: width }, (_, k) => ({
+      heading: '',
+      field: fields[0],
+      offset: dataOffset + k * across,
+      stride,
+    }));
+    return { n, isRecord, columns };
+  }
+  // A field "pos" of three values stands for the columns "pos_x", "pos_y" and "pos_z".
+  const columns = fields
+    .filter(({ name }) => name !== '')
+    .flatMap((field) => {
+      const isVector = field.count === 2 || field.count === 3;
+      const usable = field.code && (isVector || field.count === 1) ? field : { ...field, code: undefined };
+      const headings = isVector
+        ? positionRoles.slice(0, field.count).map((axis) => `${field.name}_${axis}`)
+        : [field.name];
+      return headings.map((heading, k) => ({
+        heading,
+        field: usable,
+        offset: dataOffset + field.offset + k * field.size,
+        stride: itemSize,
+      }));
+    });
+  return { n, isRecord, columns };
+}
+
+export async function openNpy(source: ByteSource, option?: string | readonly string[]): Promise<Part> {
+  const { name } = source;
+  const { n, isRecord, columns } = await columnsOf(source);
+  if (n === 0) throw new VirialError(`${name} holds no bodies`);
+  const all = [...columns.keys()];
+
+  /** Several columns of a range of bodies, with one read where they are interleaved. */
+  const gather = async (wanted: readonly Column[], first: number, count: number): Promise<NpyData[]> => {
+    if (wanted.length > 1 && wanted[0].stride === wanted[0].field.size) {
+      return (await Promise.all(wanted.map((column) => gather([column], first, count)))).flat();
+    }
+    const [{ stride }] = wanted;
+    const low = Math.min(...wanted.map(({ offset }) => offset));
+    const high = Math.max(...wanted.map(({ offset, field }) => offset + field.size));
+    const bytes = await source.read(low + first * stride, high - low + (count - 1) * stride);
+    return wanted.map(({ field, offset }) => gatherField(bytes, field, offset - low, stride, count));
+  };
+  const firstRows = async (): Promise<number[][]> =>
+    columns.length === 0 ? [] : (await gather(columns, 0, Math.min(n, 1000))).map((values) => [...values].map(Number));
+
+  const { roles, units, notes } =
+    option !== undefined
+      ? meaningOfOption(name, option, all)
+      : isRecord
+        ? meaningOfHeadings(
+            name,
+            columns.map(({ heading }) => heading),
+          )
+        : meaningOfValues(name, await firstRows(), all);
+  const used = (Object.keys(roles) as Role[]).map((role) => ({ role, ...columns[roles[role]!] }));
+  const unusable = used.find(({ field }) => !field.code);
+  if (unusable)
+    throw new VirialError(
+      `${name}: the field ${unusable.heading} does not hold one number a body; skip it with --columns`,
+    );
+  const clock = used.filter(({ role }) => role === 'time');
+  const time = clock.length > 0 ? Number((await gather(clock, 0, 1))[0][0]) : undefined;
+
+  return {
+    name,
+    format: 'npy',
+    n,
+    time,
+    units,
+    ids: roles.id === undefined ? 'none' : columns[roles.id].field.code === 'u8' ? 'unsigned' : 'signed',
+    hasTypes: roles.type !== undefined,
+    hasSoftening: roles.softening !== undefined,
+    notes,
+    async read(start, target) {
+      const longest = Math.min(batchSize, Math.ceil(2 ** 24 / columns[0].stride));
+      for (const { first, at, count } of overlaps([n], start, target.mass.length, longest)) {
+        for (const [k, values] of (await gather(used, first, count)).entries()) {
+          const { role } = used[k];
+          const refuse = (i: number, cause: string): never => {
+            throw new VirialError(`${name}, row ${first + i}: ${role} is ${values[i]}, ${cause}`);
+          };
+          const axis = Math.max(positionRoles.indexOf(role as 'x'), velocityRoles.indexOf(role as 'vx'));
+          const vectors = role.startsWith('v') ? target.velocity : target.position;
+          for (let i = 0; i < count; i++) {
+            const value = values[i];
+            if (axis >= 0) vectors[3 * (at + i) + axis] = Number(value);
+            else if (role === 'mass' || role === 'softening') target[role]![at + i] = Number(value);
+            else if (role === 'id') {
+              if (typeof value === 'number' && !Number.isSafeInteger(value)) refuse(i, 'not a whole number below 2^53');
+              target.id[at + i] = BigInt(value);
+            } else if (role === 'type') {
+              target.type![at + i] = Number(value);
+              if (target.type![at + i] !== Number(value)) refuse(i, 'not a whole number from 0 to 255');
+            } else if (Number(value) !== time) refuse(i, `but ${time} in row 0`);
+          }
+        }
+      }
+    },
+    locate: (body) => `row ${body}`,
+  };
+}

@@ -1,0 +1,126 @@
+/**
+ * What each format's reader gives: one file, checked against its own header, that can copy any range of its bodies
+ * into arrays that the caller owns. Checking values, numbering bodies and joining files happen once, in read.ts.
+ */
+import { VirialError } from '../../errors.js';
+import type { Units } from '../units.js';
+
+/** Room for a range of bodies, filled with zeros. Unsigned ids are stored by their bits. */
+export interface Columns {
+  readonly id: BigInt64Array;
+  readonly mass: Float64Array;
+  readonly position: Float64Array;
+  readonly velocity: Float64Array;
+  readonly type?: Uint8Array;
+  readonly softening?: Float64Array;
+}
+
+export interface Part {
+  readonly name: string;
+  readonly format: string;
+  readonly n: number;
+  readonly time?: number;
+  readonly units?: Units;
+  readonly ids: 'none' | 'signed' | 'unsigned';
+  readonly hasTypes: boolean;
+  readonly hasSoftening: boolean;
+  /** What the user should know about how the file was understood. */
+  readonly notes: readonly string[];
+  /** For a snapshot in several files: how many, and the bodies in all of them if the header says. */
+  readonly snapshot?: { readonly files: number; readonly total?: number };
+  /** Fills `target` with as many bodies as it holds, from body `start` of the file. */
+  read(start: number, target: Columns): Promise<void> | void;
+  /** Where a body's value is in the file, such as "byte 268". */
+  locate(body: number, quantity: Quantity): string;
+}
+
+export type Quantity = 'mass' | 'position' | 'velocity' | 'softening';
+
+/** A position array may hold 2^32 numbers. */
+const mostBodies = Math.floor(2 ** 32 / 3);
+
+export function allocate(n: number, has: Pick<Part, 'name' | 'hasTypes' | 'hasSoftening'>): Columns {
+  const tooMany = new VirialError(`${has.name}: ${n} bodies do not fit in this process's memory`);
+  if (n > mostBodies) throw tooMany;
+  try {
+    return {
+      id: new BigInt64Array(n),
+      mass: new Float64Array(n),
+      position: new Float64Array(3 * n),
+      velocity: new Float64Array(3 * n),
+      ...(has.hasTypes && { type: new Uint8Array(n) }),
+      ...(has.hasSoftening && { softening: new Float64Array(n) }),
+    };
+  } catch (error) {
+    throw error instanceof RangeError ? tooMany : error;
+  }
+}
+
+/** Some of the bodies, sharing their memory. */
+export function sliceOf(columns: Columns, start: number, count: number): Columns {
+  const end = start + count;
+  return {
+    id: columns.id.subarray(start, end),
+    mass: columns.mass.subarray(start, end),
+    position: columns.position.subarray(3 * start, 3 * end),
+    velocity: columns.velocity.subarray(3 * start, 3 * end),
+    type: columns.type?.subarray(start, end),
+    softening: columns.softening?.subarray(start, end),
+  };
+}
+
+export function copyColumns(from: Columns, to: Columns): void {
+  to.id.set(from.id);
+  to.mass.set(from.mass);
+  to.position.set(from.position);
+  to.velocity.set(from.velocity);
+  if (from.type) to.type?.set(from.type);
+  if (from.softening) to.softening?.set(from.softening);
+}
+
+export interface Overlap {
+  /** Which of the groups, and the first body within it. */
+  readonly group: number;
+  readonly first: number;
+  /** The first body within the range. */
+  readonly at: number;
+  readonly count: number;
+}
+
+/** Cuts a range of bodies where it crosses groups of the given sizes, and into pieces of at most `longest`. */
+export function* overlaps(
+  sizes: readonly number[],
+  start: number,
+  count: number,
+  longest = Infinity,
+): Generator<Overlap> {
+  let groupStart = 0;
+  for (const [group, size] of sizes.entries()) {
+    const end = Math.min(start + count, groupStart + size);
+    for (let body = Math.max(start, groupStart); body < end; body += longest) {
+      yield { group, first: body - groupStart, at: body - start, count: Math.min(longest, end - body) };
+    }
+    groupStart += size;
+  }
+}
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** Bodies that binary readers and writers handle at a time: a few megabytes. */
+export const batchSize = 1 << 16;
+
+/** What a snapshot's header says about physics that a run leaves out. */
+export function physicsNotes(header: { gas: number; cosmological: boolean; periodic: boolean }): string[] {
+  const notes: string[] = [];
+  if (header.gas > 0) notes.push('gas is taken as collisionless; its internal energy and density are left out');
+  if (header.cosmological) {
+    notes.push(
+      'this cosmological box is taken as isolated: no expansion or periodic images, and positions, velocities and time ' +
+        '(which may be a scale factor) are used as stored',
+    );
+  } else if (header.periodic)
+    notes.push('the box is taken as isolated: its size is left out, and there are no periodic images');
+  return notes;
+}
