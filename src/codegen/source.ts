@@ -1,0 +1,60 @@
+/** Shows what a kernel becomes in each language, with no device needed. */
+import { VirialError } from '../errors.js';
+import type { Capabilities } from '../kernel/ir.js';
+import { isCooperative } from '../kernel/ir.js';
+import type { Kernel } from '../kernel/kernel.js';
+import { trace } from '../kernel/kernel.js';
+import { cuda, hip } from './dialects/cuda.js';
+import { glsl } from './dialects/glsl.js';
+import { opencl } from './dialects/opencl.js';
+import { wgsl } from './dialects/wgsl.js';
+import { printProgram } from './printer.js';
+import { printWasm } from './wasm.js';
+
+/** A GPU of today, for tracing without one. */
+export const typicalGpu: Capabilities = {
+  float64: true,
+  subgroupWidth: 32,
+  simd: false,
+  processors: 64,
+  maxThreads: 1024,
+  maxGroups: 2 ** 31 - 1,
+  sharedBytes: 48 * 1024,
+  pageBytes: 2 ** 34,
+  maxPages: 64,
+  memoryBytes: Infinity,
+};
+
+const dialects = { cuda, hip, opencl, wgsl, glsl };
+export type Language = keyof typeof dialects | 'wasm';
+
+const typicalOf: Record<Language, Partial<Capabilities>> = {
+  cuda: {},
+  hip: { subgroupWidth: 64 },
+  opencl: { subgroupWidth: 0 },
+  wgsl: { float64: false },
+  glsl: {},
+  wasm: { subgroupWidth: 0, simd: true },
+};
+
+export interface SourceOptions {
+  /** Threads in a group; 256 by default. */
+  readonly threads?: number;
+  /** Differences from a typical device for the language. */
+  readonly capabilities?: Partial<Capabilities>;
+}
+
+/** The source text of a kernel in one of the languages that the back ends compile. */
+export function kernelSource(kernel: Kernel, language: Language, options: SourceOptions = {}): string {
+  if (!Object.hasOwn(typicalOf, language)) {
+    throw new VirialError(`there is no language "${language}"; choose one of ${Object.keys(typicalOf).join(', ')}`);
+  }
+  const program = trace(
+    kernel,
+    { ...typicalGpu, ...typicalOf[language], ...options.capabilities },
+    options.threads ?? 256,
+  );
+  if (language !== 'wasm') return printProgram(program, dialects[language]);
+  if (isCooperative(program)) throw new VirialError(`kernel ${kernel.name} has barriers, so the CPU interprets it`);
+  return printWasm(program, { sharedMemory: true, fusedMultiplyAdd: true });
+}

@@ -1,0 +1,183 @@
+/** The CUDA driver API and HIP's module API, which match call for call. All work goes to the default stream. */
+import type { LibraryHandle } from 'koffi';
+import type { Dialect } from '../../codegen/dialect.js';
+import { entryName } from '../../codegen/dialect.js';
+import { printProgram } from '../../codegen/printer.js';
+import { RunError, VirialError } from '../../errors.js';
+import type { Adapter, Driver } from '../driver.js';
+import { formatBytes, scalarTypes, writeScalar } from '../driver.js';
+import type { Handle, Native } from '../native.js';
+import { handleFrom, integerFrom, koffi, textFrom } from '../native.js';
+import { cached } from './compiler.js';
+
+/** Each call's name in CUDA and in HIP, and its parameters. All return a status. */
+// prettier-ignore
+export const calls = {
+  init:           ['cuInit', 'hipInit', 'unsigned int'],
+  driverVersion:  ['cuDriverGetVersion', 'hipDriverGetVersion', 'void *'],
+  deviceCount:    ['cuDeviceGetCount', 'hipGetDeviceCount', 'void *'],
+  device:         ['cuDeviceGet', 'hipDeviceGet', 'void *, int'],
+  deviceName:     ['cuDeviceGetName', 'hipDeviceGetName', 'void *, int, int'],
+  attribute:      ['cuDeviceGetAttribute', 'hipDeviceGetAttribute', 'void *, int, int'],
+  memoryInfo:     ['cuMemGetInfo_v2', 'hipMemGetInfo', 'void *, void *'],
+  allocate:       ['cuMemAlloc_v2', 'hipMalloc', 'void *, size_t'],
+  free:           ['cuMemFree_v2', 'hipFree', 'void *'],
+  fill:           ['cuMemsetD8_v2', 'hipMemsetD8', 'void *, unsigned char, size_t'],
+  upload:         ['cuMemcpyHtoD_v2', 'hipMemcpyHtoD', 'void *, void *, size_t'],
+  download:       ['cuMemcpyDtoH_v2', 'hipMemcpyDtoH', 'void *, void *, size_t'],
+  copy:           ['cuMemcpyDtoDAsync_v2', 'hipMemcpyDtoDAsync', 'void *, void *, size_t, void *'],
+  loadModule:     ['cuModuleLoadData', 'hipModuleLoadData', 'void *, void *'],
+  unloadModule:   ['cuModuleUnload', 'hipModuleUnload', 'void *'],
+  findFunction:   ['cuModuleGetFunction', 'hipModuleGetFunction', 'void *, void *, const char *'],
+  launch:         ['cuLaunchKernel', 'hipModuleLaunchKernel', `void *, ${'unsigned int, '.repeat(7)}void *, void *, void *`],
+  synchronize:    ['cuStreamSynchronize', 'hipStreamSynchronize', 'void *'],
+  createEvent:    ['cuEventCreate', 'hipEventCreateWithFlags', 'void *, unsigned int'],
+  recordEvent:    ['cuEventRecord', 'hipEventRecord', 'void *, void *'],
+  elapsedTime:    ['cuEventElapsedTime', 'hipEventElapsedTime', 'void *, void *, void *'],
+  destroyEvent:   ['cuEventDestroy_v2', 'hipEventDestroy', 'void *'],
+} as const;
+
+/** The numbers of device attributes, in CUDA and in HIP. */
+export const attributes = {
+  maxThreads: [1, 56],
+  sharedBytes: [8, 74],
+  warpSize: [10, 87],
+  processors: [16, 63],
+} as const;
+
+/** The same status in both. */
+export const outOfMemory = 2;
+
+export type Api = Record<keyof typeof calls, Native<void>>;
+
+/** What differs between the two makers. */
+export interface Vendor {
+  readonly column: 0 | 1;
+  readonly library: LibraryHandle;
+  readonly dialect: Dialect;
+  describe(status: number): string;
+  /** Readies a device, and gives the means to make it this thread's current one and to compile for it. */
+  attach(
+    api: Api,
+    device: number,
+  ): { makeCurrent(): void; release(): void; target: string; compile(source: string): Buffer };
+}
+
+/** Binds a call so that any status but success throws. */
+export function checked(
+  { library, describe }: Pick<Vendor, 'library' | 'describe'>,
+  name: string,
+  parameters: string,
+): Native<void> {
+  const native = library.func(`int ${name}(${parameters})`) as Native;
+  return (...args) => {
+    const status = native(...args);
+    if (status === outOfMemory)
+      throw new VirialError(`the GPU is out of memory (${name}); use a larger device or a smaller job`);
+    if (status !== 0) throw new RunError(`${name} failed: ${describe(status)}`);
+  };
+}
+
+let current: unknown;
+
+function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
+  const context = vendor.attach(unbound, device);
+  const api = (): Api => {
+    if (current !== context) context.makeCurrent();
+    current = context;
+    return unbound;
+  };
+  const attribute = (name: keyof typeof attributes): number =>
+    integerFrom((out) => api().attribute(out, attributes[name][vendor.column], device));
+  const memoryBytes = Number(handleFrom((free) => api().memoryInfo(free, new BigUint64Array(1))));
+  const driverVersion = integerFrom((out) => api().driverVersion(out));
+  const cleanups: (() => void)[] = [];
+  const at = (page: Handle, offset: number): Handle => page + BigInt(offset);
+
+  return {
+    capabilities: {
+      float64: true,
+      subgroupWidth: attribute('warpSize'),
+      simd: false,
+      processors: attribute('processors'),
+      maxThreads: attribute('maxThreads'),
+      // HIP counts a grid's threads in 32 bits.
+      maxGroups: 2 ** 22 - 1,
+      sharedBytes: attribute('sharedBytes'),
+      pageBytes: 2 ** 40,
+      maxPages: 64,
+      memoryBytes,
+    },
+    allocate(bytes) {
+      try {
+        const page = handleFrom((out) => api().allocate(out, bytes));
+        api().fill(page, 0, bytes);
+        return page;
+      } catch (error) {
+        throw error instanceof VirialError
+          ? new VirialError(`allocating ${formatBytes(bytes)}: ${error.message}`)
+          : error;
+      }
+    },
+    free: (page) => api().free(page),
+    write: (page, offset, bytes) => api().upload(at(page, offset), bytes, bytes.length),
+    read: (page, offset, into) => api().download(into, at(page, offset), into.length),
+    copy: (from, fromOffset, to, toOffset, bytes) => api().copy(at(to, toOffset), at(from, fromOffset), bytes, null),
+    compile(program) {
+      const source = printProgram(program, vendor.dialect);
+      const code = cached(`${driverVersion} ${context.target}\n${source}`, () => context.compile(source));
+      const module = handleFrom((out) => api().loadModule(out, code));
+      const entry = handleFrom((out) => api().findFunction(out, module, entryName(program)));
+
+      // The driver takes an array of pointers to the arguments, which lie in 8-byte slots of native memory.
+      const types = scalarTypes(program);
+      const count = program.buffers.length + types.length;
+      const block = koffi.alloc('uint64_t', count) as Handle;
+      const slots = new DataView(koffi.view(block, 8 * count));
+      const pointers = BigUint64Array.from({ length: count }, (_, k) => at(block, 8 * k));
+      cleanups.push(() => (api().unloadModule(module), koffi.free(block)));
+      return (groups, pages, scalars) => {
+        pages.forEach((page, k) => slots.setBigUint64(8 * k, page, true));
+        scalars.forEach((value, k) => writeScalar(slots, 8 * (pages.length + k), types[k], value));
+        api().launch(entry, groups, 1, 1, program.threads, 1, 1, 0, null, pointers, null);
+      };
+    },
+    finish: () => api().synchronize(null),
+    time(work) {
+      const [start, end] = [0, 1].map(() => handleFrom((out) => api().createEvent(out, 0)));
+      const milliseconds = new Float32Array(1);
+      api().recordEvent(start, null);
+      work();
+      api().recordEvent(end, null);
+      api().synchronize(null);
+      api().elapsedTime(milliseconds, start, end);
+      for (const event of [start, end]) api().destroyEvent(event);
+      return milliseconds[0] / 1000;
+    },
+    close() {
+      api().synchronize(null);
+      for (const cleanup of cleanups) cleanup();
+      context.release();
+      current = undefined;
+    },
+  };
+}
+
+/** `advice` says what to do when the driver finds no card. */
+export function adaptersOf(vendor: Vendor, advice: string): Adapter[] {
+  const bound = Object.entries(calls).map(([key, call]) => [key, checked(vendor, call[vendor.column], call[2])]);
+  const api = Object.fromEntries(bound) as Api;
+  let count;
+  try {
+    api.init(0);
+    count = integerFrom((out) => api.deviceCount(out));
+  } catch (error) {
+    throw new VirialError(`the driver finds no usable card (${(error as Error).message}); ${advice}`);
+  }
+  if (count === 0) throw new VirialError(`the driver finds no card; ${advice}`);
+  return Array.from({ length: count }, (_, ordinal) => {
+    const device = integerFrom((out) => api.device(out, ordinal));
+    const name = textFrom(256, (out) => api.deviceName(out, 256, device));
+    return { name, software: false, open: () => open(vendor, api, device) };
+  });
+}

@@ -1,0 +1,68 @@
+/** Finds devices among the back ends that a platform offers, and chooses one. */
+import { VirialError } from '../errors.js';
+import { Device } from './device.js';
+import type { Backend, BackendName, DriverOptions } from './driver.js';
+import { backendNames } from './driver.js';
+
+export type Backends = Partial<Record<BackendName, Backend>>;
+
+export interface OpenOptions extends DriverOptions {
+  /** Hears of a GPU that `auto` found and could not open. */
+  readonly onNote?: (message: string) => void;
+}
+
+export interface DeviceList {
+  readonly devices: { backend: BackendName; index: number; name: string; software: boolean }[];
+  readonly missing: { backend: BackendName; reason: string }[];
+}
+
+const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export async function listFrom(backends: Backends): Promise<DeviceList> {
+  const list: DeviceList = { devices: [], missing: [] };
+  for (const backend of backendNames) {
+    try {
+      const adapters = (await backends[backend]?.()) ?? [];
+      list.devices.push(...adapters.map(({ name, software }, index) => ({ backend, index, name, software })));
+    } catch (error) {
+      list.missing.push({ backend, reason: messageOf(error) });
+    }
+  }
+  return list;
+}
+
+/** The first real GPU that opens, or else the CPU. OpenGL is left out: any GPU that has it has a better way in. */
+async function openBest(backends: Backends, options: OpenOptions): Promise<Device> {
+  for (const backend of ['cuda', 'hip', 'opencl', 'webgpu'] as const) {
+    const adapter = (await backends[backend]?.().catch(() => []))?.find(({ software }) => !software);
+    try {
+      if (adapter) return new Device(backend, adapter.name, await adapter.open(options));
+    } catch (error) {
+      options.onNote?.(`passing over ${backend}: ${messageOf(error)}`);
+    }
+  }
+  return openFrom(backends, 'cpu', options);
+}
+
+export async function openFrom(backends: Backends, choice: string, options: OpenOptions): Promise<Device> {
+  const { threads = 1 } = options;
+  if (!Number.isInteger(threads) || threads < 1 || threads > 1024) {
+    throw new VirialError(`the CPU device takes 1 to 1024 threads, not ${threads}`);
+  }
+  if (choice.toLowerCase() === 'auto') return openBest(backends, options);
+  const [, name, index] = /^(\w+)(?::(\d+))?$/.exec(choice.toLowerCase()) ?? [];
+  const backend = backendNames.find((known) => known === name);
+  const list = backend && backends[backend];
+  if (!backend || !list) {
+    throw new VirialError(
+      `there is no device "${choice}"; choose auto, ${Object.keys(backends).join(', ')}, with an optional :INDEX`,
+    );
+  }
+  const adapters = await list().catch((error: unknown) => {
+    throw new VirialError(`device ${backend} is not available: ${messageOf(error)}`);
+  });
+  const adapter = index ? adapters.at(Number(index)) : (adapters.find(({ software }) => !software) ?? adapters[0]);
+  if (!adapter)
+    throw new VirialError(`there is no device ${choice}; the last of its kind is ${backend}:${adapters.length - 1}`);
+  return new Device(backend, adapter.name, await adapter.open(options));
+}

@@ -1,0 +1,92 @@
+/** The edge toward native libraries. Handles and pointers are bigints; results come back through typed arrays. */
+import { closeSync, openSync } from 'node:fs';
+import { devNull } from 'node:os';
+import type { LibraryHandle } from 'koffi';
+import { VirialError } from '../errors.js';
+
+export const koffi = await import('koffi').then(
+  (module) => module.default,
+  () => {
+    throw new VirialError(
+      'the optional package koffi, which reaches native drivers, is missing; run npm install koffi',
+    );
+  },
+);
+
+// Shader compilers recurse deeply, on the stack that koffi gives them. It can be set only before the first library loads.
+try {
+  koffi.config({ ...koffi.config(), sync_stack_size: 16 * 2 ** 20 });
+} catch {
+  // The program that uses this library has loaded one already, and its own setting stands.
+}
+
+export type Handle = bigint;
+export type Native<Result = number> = (...args: unknown[]) => Result;
+
+export interface LibraryNames {
+  readonly linux: readonly string[];
+  readonly win32: readonly string[];
+  readonly darwin: readonly string[];
+}
+
+/** Loads the first of a library's names on this system that works. `advice` says how to get it. */
+export function loadLibrary(what: string, names: LibraryNames, advice: string): LibraryHandle {
+  const candidates = names[process.platform === 'win32' || process.platform === 'darwin' ? process.platform : 'linux'];
+  let cause = '';
+  for (const name of candidates) {
+    try {
+      return koffi.load(name);
+    } catch (error) {
+      const { message } = error as Error;
+      if (!/no such file|not be found|not exist/i.test(message)) cause ||= ` (${message})`;
+    }
+  }
+  throw new VirialError(
+    candidates.length ? `${what} was not found${cause}; ${advice}` : `${what} does not exist for this system`,
+  );
+}
+
+/** The result of a call that writes one pointer-sized value. */
+export function handleFrom(call: (out: BigUint64Array) => void): Handle {
+  const out = new BigUint64Array(1);
+  call(out);
+  return out[0];
+}
+
+export function integerFrom(call: (out: Int32Array) => void): number {
+  const out = new Int32Array(1);
+  call(out);
+  return out[0];
+}
+
+/** The result of a call that writes a C string into `size` bytes. */
+export function textFrom(size: number, call: (out: Buffer) => void): string {
+  const out = Buffer.alloc(size + 1);
+  call(out);
+  return out.toString('utf8', 0, out.indexOf(0)).trim();
+}
+
+/** Runs `work` with the process's stderr shut, since drivers write to it as they start. VIRIAL_DEBUG leaves it open. */
+export async function quietly<T>(work: () => T | Promise<T>): Promise<T> {
+  if (process.env.VIRIAL_DEBUG || process.platform === 'win32') return work();
+  const libc = koffi.load(null);
+  const dup = libc.func('int dup(int)') as Native;
+  const dup2 = libc.func('int dup2(int, int)') as Native;
+  if (quietCalls++ === 0) {
+    savedStderr = dup(2);
+    const sink = openSync(devNull, 'w');
+    dup2(sink, 2);
+    closeSync(sink);
+  }
+  try {
+    return await work();
+  } finally {
+    if (--quietCalls === 0) {
+      dup2(savedStderr, 2);
+      (libc.func('int close(int)') as Native)(savedStderr);
+    }
+  }
+}
+
+let quietCalls = 0;
+let savedStderr = -1;

@@ -1,0 +1,147 @@
+/**
+ * The instruction list that tracing a kernel leaves behind, and that every back end consumes.
+ * Instructions are scalar and in program order. A register is written once, unless it is `mutable`.
+ */
+
+/** What memory holds. */
+export type StorageType = 'f32' | 'f64' | 'i32' | 'u32';
+/** One 128-bit SIMD register of floats, on devices with the `simd` capability. Comparing packs gives a mask. */
+export type PackType = 'f32x4' | 'f64x2';
+export type TruthType = 'bool' | 'mask';
+export type ScalarType = StorageType | PackType | TruthType;
+
+/** What a device can do. Kernels and schedules branch on these, never on a back end's name. */
+export interface Capabilities {
+  readonly float64: boolean;
+  /** Threads in a subgroup (a warp or wavefront), or 0 where there are no subgroup operations. */
+  readonly subgroupWidth: number;
+  /** Threads are whole cores with SIMD registers: packs are available, and barriers are slow. */
+  readonly simd: boolean;
+  /** Multiprocessors, or CPU threads. An estimate where the driver does not tell. */
+  readonly processors: number;
+  readonly maxThreads: number;
+  readonly maxGroups: number;
+  readonly sharedBytes: number;
+  /** The largest single allocation. A larger buffer is held in several pages. */
+  readonly pageBytes: number;
+  /** The most pages that one kernel can take as arguments. */
+  readonly maxPages: number;
+  /** All of the device's memory, or Infinity where the driver does not tell. */
+  readonly memoryBytes: number;
+}
+
+export interface Register {
+  readonly id: number;
+  readonly type: ScalarType;
+  readonly name?: string;
+  readonly constant?: number;
+  readonly mutable?: boolean;
+  /** The block in which it may be used. Constants have none. */
+  readonly scope?: Block;
+}
+
+export interface Memory {
+  readonly id: number;
+  readonly name: string;
+  readonly space: 'global' | 'shared' | 'private';
+  readonly scalar: StorageType;
+  /** Scalars in an element. */
+  readonly width: number;
+  readonly writable: boolean;
+  /** Elements, for shared and private memory. */
+  readonly length?: number;
+  /** Set once an atomic operation touches it. */
+  atomic: boolean;
+}
+
+// prettier-ignore
+export type Operation =
+  | 'add' | 'sub' | 'mul' | 'div' | 'rem' | 'neg' | 'abs' | 'min' | 'max'
+  | 'exactAdd' | 'exactSub' | 'exactMul'
+  | 'sqrt' | 'rsqrt' | 'floor' | 'exp' | 'log' | 'sin' | 'cos'
+  | 'lt' | 'le' | 'gt' | 'ge' | 'eq' | 'ne' | 'select'
+  | 'and' | 'or' | 'xor' | 'not' | 'shl' | 'shr' | 'countOnes' | 'leadingZeros'
+  | 'convert' | 'bitcast' | 'copy' | 'localIndex' | 'groupIndex' | 'pack' | 'splat' | 'lane';
+
+export type SubgroupOperation = 'shuffle' | 'ballotLow' | 'ballotHigh';
+export type AtomicOperation = 'add' | 'min' | 'max' | 'and' | 'or' | 'exchange';
+
+interface Step {
+  readonly results: readonly Register[];
+  readonly operands: readonly Register[];
+}
+
+/** Reaches the scalars from `offset` on in element `operands[0]`. A store's values are its further operands. */
+interface Access extends Step {
+  readonly memory: Memory;
+  readonly offset: number;
+}
+
+export type Instruction =
+  | (Step & { readonly kind: 'compute'; readonly op: Operation })
+  | (Step & { readonly kind: 'subgroup'; readonly op: SubgroupOperation })
+  | (Step & { readonly kind: 'assign'; readonly target: Register })
+  | (Access & { readonly kind: 'load' | 'store' })
+  /** A load between two barriers, whose result the whole group may branch on. */
+  | (Access & { readonly kind: 'uniformLoad' })
+  | (Access & { readonly kind: 'atomic'; readonly op: AtomicOperation })
+  | (Step & { readonly kind: 'if'; readonly body: Block; readonly otherwise: Block })
+  /** With operands (start, end, step) it counts in `results[0]`; with none it runs until a `break`. */
+  | (Step & { readonly kind: 'loop'; readonly body: Block; readonly unroll?: number })
+  | (Step & { readonly kind: 'break' | 'barrier' });
+
+export type Block = Instruction[];
+
+/** A kernel traced for one device and one group size. */
+export interface Program {
+  readonly name: string;
+  readonly threads: number;
+  /** The subgroup width that it was traced for, or 0 if it has no subgroup operation. */
+  readonly subgroupWidth: number;
+  /** How many groups the compiler should leave room for on one multiprocessor. */
+  readonly residentGroups?: number;
+  /** The pages of the buffer arguments, in order. */
+  readonly buffers: readonly Memory[];
+  /** The components of the other arguments, in order, and last the index of the launch's first group. */
+  readonly scalars: readonly Register[];
+  /** Shared and private arrays. */
+  readonly arrays: readonly Memory[];
+  readonly body: Block;
+}
+
+export const byteSize = (type: StorageType): number => (type === 'f64' ? 8 : 4);
+export const isPack = (type: ScalarType): type is PackType => type === 'f32x4' || type === 'f64x2';
+export const laneCount = (type: ScalarType): number => (type === 'f32x4' ? 4 : type === 'f64x2' ? 2 : 1);
+export const arrayBytes = (memory: Memory): number => (memory.length ?? 0) * memory.width * byteSize(memory.scalar);
+
+/** Scalars moved by one access: as many as divide the element, up to 16 bytes. */
+export function accessWidth(memory: Pick<Memory, 'width' | 'scalar'>): number {
+  if (memory.width % 4 === 0 && memory.scalar !== 'f64') return 4;
+  return memory.width % 2 === 0 ? 2 : 1;
+}
+
+export function innerBlocks(instruction: Instruction): Block[] {
+  if (instruction.kind === 'if') return [instruction.body, instruction.otherwise];
+  return instruction.kind === 'loop' ? [instruction.body] : [];
+}
+
+/** Every instruction of a block and of the blocks inside it, in program order. */
+export function instructionsOf(block: Block): Instruction[] {
+  return block.flatMap((instruction) => [instruction, ...innerBlocks(instruction).flatMap(instructionsOf)]);
+}
+
+/** For each register, the instructions that read it, once per operand. */
+export function readersOf(block: Block): Map<Register, Instruction[]> {
+  const readers = new Map<Register, Instruction[]>();
+  for (const instruction of instructionsOf(block)) {
+    for (const operand of instruction.operands) {
+      if (!readers.get(operand)?.push(instruction)) readers.set(operand, [instruction]);
+    }
+  }
+  return readers;
+}
+
+/** Whether the threads of a group ever wait for each other. */
+export function isCooperative(program: Program): boolean {
+  return instructionsOf(program.body).some(({ kind }) => ['barrier', 'uniformLoad', 'subgroup'].includes(kind));
+}

@@ -1,0 +1,53 @@
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import { openInterpreter } from '../src/device/interpreter.js';
+import { listDevices, openDevice } from '../src/device/open.js';
+import { requireAll } from './support.js';
+
+/** Every back end that is here. CI demands the four that need no GPU, and VIRIAL_TEST_DEVICES names a set outright. */
+export const backends: string[] = process.env.VIRIAL_TEST_DEVICES?.split(',') ?? [
+  ...new Set([
+    ...(requireAll ? ['cpu', 'opencl', 'webgpu', 'opengl'] : []),
+    ...(await listDevices()).devices.map(({ backend }) => backend),
+  ]),
+];
+
+/** Stand-ins for the GPUs that may not be here, which also check for races and stray accesses. */
+const interpreters = {
+  'interpreter, width 4, no float64': {
+    subgroupWidth: 4,
+    float64: false,
+    maxPages: 8,
+    sharedBytes: 16_384,
+    maxThreads: 256,
+  },
+  'interpreter, width 32': { subgroupWidth: 32 },
+  'interpreter, width 64': { subgroupWidth: 64 },
+  'interpreter, SIMD': { subgroupWidth: 0, simd: true },
+};
+
+/**
+ * A claim about a device. `needs` says which devices it applies to; `slow` keeps it from the interpreter.
+ * Cases import nothing from Node or vitest, so that the same ones run in a browser.
+ */
+export type Case =
+  ((device) => Promise<void>) | { needs?: (capabilities) => unknown; slow?: boolean; run(device): Promise<void> };
+
+export function onEveryDevice(cases: Record<string, Case>) {
+  const names = process.env.VIRIAL_TEST_DEVICES ? backends : [...backends, ...Object.keys(interpreters)];
+  describe.each(names)('%s', (name) => {
+    let device;
+    beforeAll(async () => {
+      device = name in interpreters ? openInterpreter(interpreters[name]) : await openDevice(name, { threads: 3 });
+    });
+    afterAll(() => device?.close());
+    for (const [claim, details] of Object.entries(cases)) {
+      const { needs, slow, run } =
+        typeof details === 'function' ? { needs: undefined, slow: false, run: details } : details;
+      if (slow && name in interpreters) continue;
+      test(claim, async ({ skip }) => {
+        if (needs && !needs(device.capabilities)) skip('this device lacks the capability');
+        await run(device);
+      });
+    }
+  });
+}
