@@ -13,7 +13,7 @@ export interface SampleOptions {
   seed?: number;
   /** Keep only bodies `start` to `end - 1`. Memory goes with the range; centring still visits every body. */
   range?: { start: number; end: number };
-  /** False leaves the bodies as drawn, so that time goes with the range too, and the caller centres. Default true. */
+  /** False leaves the centring to the caller. Time then goes with the range too, unless masses are drawn at random. */
   center?: boolean;
 }
 

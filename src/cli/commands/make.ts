@@ -1,0 +1,40 @@
+/** `virial make`: writes a built-in model as initial conditions. */
+import type { Command } from 'commander';
+import { outputFormat, outputFormats } from '../../nbody/formats/output-formats.js';
+import { unitNames } from '../../nbody/units.js';
+import { addModelOptions, type ModelFlags, modelFromFlags, modelNames } from '../model.js';
+import { type CommonFlags, defineCommand, positive } from '../options.js';
+import { note, report } from '../report.js';
+
+interface Flags extends CommonFlags, ModelFlags {
+  out: string;
+  format?: string;
+}
+
+async function make(model: string, flags: Flags): Promise<void> {
+  const { out } = flags;
+  const format = outputFormat(out, flags.format);
+  const { checkWritable } = await import('../../io/files.js');
+  const { writeBodies } = await import('../../nbody/formats/files.js');
+  await checkWritable(out);
+  const bodies = await modelFromFlags(model, flags);
+  await writeBodies(out, bodies, { format, provenance: { command: 'make', model, options: flags }, onNote: note });
+  const { name: units, G } = bodies.units!;
+  const text = `wrote ${bodies.n} bodies to ${out} (${units} units, G = ${Number(G.toPrecision(6))})`;
+  report(flags, { model, n: bodies.n, units, G, format, out }, text);
+}
+
+export function register(program: Command): void {
+  const command = defineCommand(
+    program,
+    'make',
+    'Write initial conditions from a built-in model',
+    'virial make king --n 10000 --w0 7 --units cluster --mass 5000 --half-mass-radius 2 --out cluster.hdf5',
+  )
+    .argument('<model>', modelNames.join(', '))
+    .requiredOption('--out <file>', 'the file to write')
+    .option('--format <name>', `${outputFormats.join(', ')} (default: from the extension)`)
+    .option('--units <name>', `the units to build the model in: ${unitNames.join(', ')}`)
+    .option('--G <value>', 'the gravitational constant to build the model for', positive);
+  addModelOptions(command).action(make);
+}

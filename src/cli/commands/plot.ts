@@ -1,0 +1,73 @@
+/** `virial plot`: a picture of a snapshot, the orbits in a series, or the curves of a log. */
+import { statSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { Command } from 'commander';
+import { VirialError } from '../../errors.js';
+import type { Bodies } from '../../nbody/bodies.js';
+import { unitsNamed } from '../../nbody/units.js';
+import { addInputOptions, type InputFlags, loadInput } from '../input.js';
+import { givenModelOptions } from '../model.js';
+import { type CommonFlags, counting, defineCommand } from '../options.js';
+import { addViewOptions, bodyId, loadSeries, type ViewFlags } from '../picture.js';
+import { report } from '../report.js';
+
+interface Flags extends CommonFlags, InputFlags, ViewFlags {
+  out: string;
+  size?: number;
+  ids?: bigint[];
+}
+
+function refuse(flags: Flags, keys: readonly (keyof Flags)[], what: string): void {
+  const [stray] = keys.filter((key) => flags[key] !== undefined);
+  if (stray) throw new VirialError(`--${stray} does not apply to ${what}; leave it out`);
+}
+
+/** Returns what kind of picture it drew. */
+async function draw(inputs: string[], flags: Flags): Promise<string> {
+  const { checkWritable, openSource } = await import('../../io/files.js');
+  const { checkPicture, plotBodies, plotLog, plotOrbits } = await import('../../viewer/plot/files.js');
+  const { readLog } = await import('../../viewer/plot/log.js');
+  checkPicture(flags.out, flags);
+  await checkWritable(flags.out, inputs);
+  const options = { ...flags, title: flags.title ?? flags.model ?? inputs.map((path) => basename(path)).join(' + ') };
+  const lone = inputs.length === 1 && !flags.model && givenModelOptions(flags).length === 0;
+  const status = lone ? statSync(inputs[0], { throwIfNoEntry: false }) : undefined;
+
+  if (status?.isDirectory()) {
+    refuse(flags, ['color'], 'orbits');
+    const series = await loadSeries(inputs[0], flags);
+    async function* snapshots(): AsyncGenerator<Bodies> {
+      for (const index of series.files.keys()) yield series.read(index);
+    }
+    await plotOrbits(flags.out, snapshots(), options);
+    return 'orbits';
+  }
+  const log = status?.isFile() && (await readLog(await openSource(inputs[0])));
+  if (log) {
+    refuse(flags, ['plane', 'width', 'center', 'types', 'color', 'size', 'ids'], 'a log');
+    const units = flags.units === undefined ? undefined : unitsNamed(flags.units);
+    await plotLog(flags.out, log, { title: options.title, units });
+    return 'log';
+  }
+  refuse(flags, ['ids'], 'one snapshot');
+  await plotBodies(flags.out, await loadInput(inputs, flags), options);
+  return 'snapshot';
+}
+
+export function register(program: Command): void {
+  const command = defineCommand(
+    program,
+    'plot',
+    'Draw a file of bodies, the orbits in a folder of snapshots, or the curves of a log',
+    'virial plot galaxy.hdf5 --plane xz --out galaxy.png',
+  )
+    .requiredOption('--out <file>', 'the .png or .svg file to write')
+    .option('--size <pixels>', 'the side of the square of sky (default: 800)', counting)
+    .option('--ids <list>', 'for a folder: the bodies to follow (default: the ten heaviest)', (text) =>
+      text.split(',').map(bodyId),
+    );
+  addInputOptions(addViewOptions(command)).action(async (inputs: string[], flags: Flags) => {
+    const kind = await draw(inputs, flags);
+    report(flags, { kind, out: flags.out }, `drew the ${kind} in ${flags.out}`);
+  });
+}

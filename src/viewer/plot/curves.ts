@@ -1,0 +1,122 @@
+/** A chart of a run's log: one panel for each group of its columns, against time. */
+import type { EChartsOption, LineSeriesOption } from 'echarts';
+import { VirialError } from '../../errors.js';
+import type { Units } from '../../nbody/units.js';
+import { type Axis, axis, drawSvg, ink, label, palette, spell, withUnit } from './figure.js';
+
+/** Columns by name. NaN is a gap. */
+export type Log = ReadonlyMap<string, readonly number[]>;
+
+interface Panel {
+  name: string;
+  curves: [name: string, values: readonly number[] | undefined][];
+  logarithmic?: boolean;
+  whole?: boolean;
+}
+
+function panelsOf(log: Log, units?: Units): Panel[] {
+  const column = (name: string, legend = name): Panel['curves'][number] => [legend, log.get(name)];
+  const drift = (prefix: string): number[] | undefined => {
+    const [x, y, z] = ['x', 'y', 'z'].map((name) => log.get(prefix + name));
+    return x && y && z && x.map((_, k) => Math.hypot(x[k] - x[0], y[k] - y[0], z[k] - z[0]));
+  };
+  const radii = [...log.keys()].filter((name) => /^r\d+$/.test(name));
+  const panels: Panel[] = [
+    {
+      name: withUnit('energy', units, ({ mass, length, time }) => `${mass} ${squaredSpeed(length, time)}`),
+      curves: [column('kinetic'), column('potential'), column('energy', 'total')],
+    },
+    { name: '|relative energy error|', curves: [['', log.get('energyError')?.map(Math.abs)]], logarithmic: true },
+    {
+      name: withUnit('Lagrangian radii', units, ({ length }) => length),
+      curves: [...radii.map((name) => column(name, `${name.slice(1)}%`)), column('coreRadius', 'core')],
+      logarithmic: true,
+    },
+    { name: 'virial ratio', curves: [column('virialRatio', '')] },
+    {
+      name: 'change since the start',
+      curves: [
+        ['momentum', drift('p')],
+        ['angular momentum', drift('l')],
+      ],
+      logarithmic: true,
+    },
+    { name: 'number', curves: [column('binaries'), column('escapers')], whole: true },
+  ];
+  return panels
+    .map((panel) => ({ ...panel, curves: panel.curves.filter(([, values]) => values) }))
+    .filter(({ curves }) => curves.length > 0);
+}
+
+const squaredSpeed = (length: string, time: string): string =>
+  time.endsWith('/(km/s)') ? 'km²/s²' : `${length}²/${time}²`;
+
+/** The rows to draw: of each run of rows that shares a pixel, the lowest and the highest, so that no spike is lost. */
+function thinned(values: readonly number[]): number[] {
+  const run = Math.ceil(values.length / 1000);
+  const rows = new Set([0]);
+  for (let start = 0; start < values.length; start += run) {
+    let [low, high] = [start, start];
+    for (let k = start; k < Math.min(start + run, values.length); k++) {
+      if (values[k] < values[low] || Number.isNaN(values[low])) low = k;
+      if (values[k] > values[high] || Number.isNaN(values[high])) high = k;
+    }
+    rows.add(Math.min(low, high)).add(Math.max(low, high));
+  }
+  return [...rows.add(values.length - 1)];
+}
+
+const cell = { width: 560, height: 320 };
+const heading = 40;
+
+export function curvesSvg(log: Log, { title = '', units }: { title?: string; units?: Units } = {}): string {
+  const time = log.get('time');
+  const panels = panelsOf(log, units);
+  if (!time || panels.length === 0) throw new VirialError('a log needs a time column and one such as energy or r50');
+  const corner = (k: number): { left: number; top: number } => ({
+    left: (k % 2) * cell.width + 100,
+    top: heading + (k >> 1) * cell.height + 34,
+  });
+  const lines = panels.map(({ curves, logarithmic }, k) =>
+    curves.map(([name, values], c): Omit<LineSeriesOption, 'data'> & { data: (number | null)[][] } => {
+      // The axis holds logarithms, on which 0 is a gap.
+      const heights = values!.map((value) => (!logarithmic ? value : value > 0 ? Math.log10(value) : NaN));
+      const data = thinned(heights).map((row) => [time[row], Number.isFinite(heights[row]) ? heights[row] : null]);
+      const dots = { showSymbol: time.length <= 30, symbol: 'circle', showAllSymbol: true };
+      const color = palette[c % palette.length];
+      return { type: 'line', name, data, xAxisIndex: k, yAxisIndex: k, color, lineStyle: { width: 1.5 }, ...dots };
+    }),
+  );
+  const vertical = ({ name, logarithmic, whole }: Panel): Axis => {
+    const base = axis(name, 72);
+    const formatter = (value: number): string => spell(logarithmic ? 10 ** value : value);
+    return {
+      ...base,
+      ...((logarithmic ?? whole) && { minInterval: 1, scale: !whole }),
+      axisLabel: { ...base.axisLabel, formatter },
+      splitLine: { show: true, lineStyle: { color: '#1f2433' } },
+    };
+  };
+  const timeAxis = axis(
+    withUnit('time', units, (labels) => labels.time),
+    28,
+  );
+  const empty = [...lines.keys()].filter((k) => lines[k].every(({ data }) => data.every(([, y]) => y === null)));
+  const option: EChartsOption = {
+    grid: panels.map((_, k) => ({ ...corner(k), width: 430, height: 230, outerBoundsMode: 'none' })),
+    xAxis: panels.map((_, k) => ({ ...timeAxis, gridIndex: k })),
+    yAxis: panels.map((panel, k) => ({ ...vertical(panel), gridIndex: k })),
+    legend: panels.map(({ curves }, k) => ({
+      left: corner(k).left,
+      top: corner(k).top - 28,
+      data: curves.map(([name]) => name).filter(Boolean),
+      ...{ icon: 'rect', itemWidth: 12, itemHeight: 3, itemGap: curves.length > 3 ? 9 : 24, textStyle: { color: ink } },
+    })),
+    series: lines.flat(),
+    graphic: [
+      label(title, 100, 14, { fontSize: 18 }),
+      ...empty.map((k) => label('no value above 0', corner(k).left + 215, corner(k).top + 105, { align: 'center' })),
+    ],
+  };
+  return drawSvg({ width: 2 * cell.width, height: heading + Math.ceil(panels.length / 2) * cell.height }, option);
+}

@@ -1,0 +1,48 @@
+/** Charts as `.png` or `.svg` files. Node only. */
+import { extname } from 'node:path';
+import { VirialError } from '../../errors.js';
+import { writeAtomically } from '../../io/files.js';
+import type { Bodies } from '../../nbody/bodies.js';
+import type { Units } from '../../nbody/units.js';
+import type { Log } from './curves.js';
+import type { OrbitOptions } from './orbits.js';
+import type { PictureOptions } from './snapshot.js';
+
+/** Fails now if a chart could not be drawn to this name at this size. */
+export function checkPicture(path: string, { size = 800 }: { size?: number } = {}): void {
+  if (!/^\.(png|svg)$/i.test(extname(path))) throw new VirialError(`cannot write ${path}: a picture is .png or .svg`);
+  if (!Number.isInteger(size) || size < 200 || size > 4096) {
+    throw new VirialError(`a picture's size must be from 200 to 4096 pixels, not ${size}`);
+  }
+}
+
+async function save(path: string, svg: string): Promise<void> {
+  if (extname(path).toLowerCase() === '.svg') return writeAtomically(path, svg);
+  const { rasterize } = await import('./raster.js');
+  return writeAtomically(path, rasterize(svg).asPng());
+}
+
+/** Draws the projected density of the bodies, or each of them if they are few. */
+export async function plotBodies(path: string, bodies: Bodies, options: PictureOptions = {}): Promise<void> {
+  checkPicture(path, options);
+  const { snapshotSvg } = await import('./snapshot.js');
+  await save(path, snapshotSvg(bodies, options));
+}
+
+/** Draws the paths of a few bodies through the snapshots. */
+export async function plotOrbits(
+  path: string,
+  snapshots: AsyncIterable<Bodies>,
+  options: OrbitOptions = {},
+): Promise<void> {
+  checkPicture(path, options);
+  const { orbitsSvg } = await import('./orbits.js');
+  await save(path, await orbitsSvg(snapshots, options));
+}
+
+/** Draws the curves of a run's log. */
+export async function plotLog(path: string, log: Log, options: { title?: string; units?: Units } = {}): Promise<void> {
+  checkPicture(path);
+  const { curvesSvg } = await import('./curves.js');
+  await save(path, curvesSvg(log, options));
+}

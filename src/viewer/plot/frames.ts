@@ -1,0 +1,97 @@
+/**
+ * The frames of a movie: the sky edge to edge, with the time and a scale bar. The field and the exposure are chosen
+ * once, from snapshots spread through the series, so that a change of size or brightness on the screen is a real one.
+ */
+import type { GraphicComponentOption } from 'echarts';
+import { type Bounds, boundsOf, type Field, fieldAround, project } from './camera.js';
+import type { Size } from './density.js';
+import { drawSvg, faintInk, ink, label, markerSize, palette, spell, timeLabel } from './figure.js';
+import { type Exposure, gatherLight, markedBodies, toneMap } from './light.js';
+import { rasterize } from './raster.js';
+import type { Series } from './series.js';
+import { hiddenNote, type PictureOptions } from './snapshot.js';
+
+export type FrameOptions = Omit<PictureOptions, 'size'>;
+
+/** In frames. */
+const trailLength = 48;
+/** More than a still picture drops, or the last reach of the tails would shrink every frame before it. */
+const outliers = 0.04;
+
+async function survey(series: Series, size: Size, options: FrameOptions): Promise<[Field, Exposure]> {
+  const spread = (count: number): Set<number> =>
+    new Set(Array.from({ length: count }, (_, k) => Math.round((k * (series.files.length - 1)) / (count - 1))));
+  const boxes: Bounds[] = [];
+  // A few bodies can go far between two looks, and cost nothing to read.
+  const looks = (await series.read(0)).n <= 1000 ? 200 : 4;
+  for (const k of spread(looks)) boxes.push(boundsOf(project(await series.read(k), options), outliers));
+  const field = fieldAround(boxes, size.width / size.height, options);
+  let exposure = { knee: 0, white: 0 };
+  for (const k of spread(3)) {
+    const bodies = await series.read(k);
+    const light = gatherLight(bodies, project(bodies, options), field, size, options.color);
+    if (light && light.exposure.white > exposure.white) exposure = light.exposure;
+  }
+  return [field, exposure];
+}
+
+function scaleBar(field: Field, size: Size, unit = ''): GraphicComponentOption[] {
+  const decade = 10 ** Math.floor(Math.log10(field.width / 5));
+  const length = decade * ([5, 2].find((multiple) => multiple * decade <= field.width / 5) ?? 1);
+  const [x, y] = [20, size.height - 20];
+  return [
+    {
+      type: 'line',
+      shape: { x1: x, x2: x + (length / field.width) * size.width, y1: y, y2: y },
+      style: { stroke: ink, lineWidth: 2 },
+    },
+    label(`${spell(length)} ${unit}`, x, y - 22),
+  ];
+}
+
+/** RGBA pixels, one frame for each snapshot. */
+export async function* frames(series: Series, size: Size, options: FrameOptions): AsyncGenerator<Uint8ClampedArray> {
+  const [field, exposure] = await survey(series, size, options);
+  const pixelsPerUnit = size.width / field.width;
+  const trails = new Map<bigint, { color: string; points: number[][] }>();
+  for (let frame = 0; frame < series.files.length; frame++) {
+    const bodies = await series.read(frame);
+    const projection = project(bodies, options);
+    const { index, x, y } = projection;
+    const marked = markedBodies(bodies, projection);
+    const heaviest = Math.max(...marked.map((k) => bodies.mass[index[k]]));
+    const markers = marked.flatMap((k): GraphicComponentOption[] => {
+      const id = bodies.id[index[k]];
+      const { color, points } = trails.get(id) ?? { color: palette[trails.size % palette.length], points: [] };
+      const [cx, cy] = [(x[k] - field.left) * pixelsPerUnit, size.height - (y[k] - field.bottom) * pixelsPerUnit];
+      const trail = [...points.slice(-trailLength), [cx, cy]];
+      trails.set(id, { color, points: trail });
+      return [
+        { type: 'polyline', shape: { points: trail }, style: { stroke: color, lineWidth: 1.3, opacity: 0.5 } },
+        {
+          type: 'circle',
+          shape: { cx, cy, r: markerSize(bodies.mass[index[k]], heaviest) / 2 },
+          style: { fill: color },
+        },
+      ];
+    });
+    const when = series.timed ? timeLabel(bodies.time, bodies.units) : `snapshot ${frame}`;
+    const notes = [`${options.plane ?? 'xy'} plane`, ...hiddenNote(projection.hiddenTypes)].join('; ');
+    const graphic = [
+      ...markers,
+      ...scaleBar(field, size, bodies.units?.labels?.length),
+      label(when, 20, 18, { fontSize: 16 }),
+      label(options.title ?? '', size.width - 20, 18, { fontSize: 16, align: 'right' }),
+      label(notes, size.width - 20, size.height - 30, { fontSize: 12, align: 'right', fill: faintInk }),
+    ];
+    const light = gatherLight(bodies, projection, field, size, options.color);
+    const overlay = rasterize(drawSvg(size, { backgroundColor: light ? 'transparent' : '#000', graphic })).pixels;
+    const pixels = light ? toneMap(light, exposure) : new Uint8ClampedArray(overlay.length);
+    // The overlay's colours are already multiplied by its alpha.
+    for (let at = 0; at < pixels.length; at += 4) {
+      const clear = 1 - overlay[at + 3] / 255;
+      if (clear < 1) for (let c = at; c < at + 4; c++) pixels[c] = overlay[c] + clear * pixels[c];
+    }
+    yield pixels;
+  }
+}

@@ -1,0 +1,139 @@
+/**
+ * Turns bodies into pixels. Light adds, and is then stretched by asinh (Lupton et al. 2004): linear where faint and
+ * logarithmic where bright, so that one picture holds both a core and a tail. Brightness depends on surface density alone.
+ */
+import { VirialError } from '../../errors.js';
+import type { Bodies } from '../../nbody/bodies.js';
+import { extent, fewBodies, type Field, type Projection } from './camera.js';
+import { type Size, surfaceDensity } from './density.js';
+
+type Color = readonly [number, number, number];
+
+/** The bodies to mark one by one, as places in the projection: all of a few, or the few that have mass. */
+export function markedBodies(bodies: Bodies, { index }: Projection): number[] {
+  const marked: number[] = [];
+  for (let k = 0; k < index.length && marked.length <= fewBodies; k++) {
+    if (index.length <= fewBodies || bodies.mass[index[k]] > 0) marked.push(k);
+  }
+  return marked.length > fewBodies ? [] : marked;
+}
+
+export interface Light {
+  /** Where some bodies are massless, the density counts bodies instead of mass. */
+  readonly counts: boolean;
+  readonly density: Float64Array;
+  /** Each type's part of the density, when colour goes by type. */
+  readonly layers: readonly { type: number; density: Float64Array }[];
+  readonly exposure: Exposure;
+}
+
+/** Surface densities: where the stretch turns from linear to logarithmic, and where it reaches white. */
+export interface Exposure {
+  readonly knee: number;
+  readonly white: number;
+}
+
+/** Undefined when every body is marked instead. `color` is `type` (the default, given several) or `density`. */
+export function gatherLight(
+  bodies: Bodies,
+  projection: Projection,
+  field: Field,
+  size: Size,
+  color = 'type',
+): Light | undefined {
+  if (color !== 'type' && color !== 'density')
+    throw new VirialError(`cannot colour by "${color}"; choose type or density`);
+  const { index, x, y } = projection;
+  if (index.length <= fewBodies) return undefined;
+  const weight = new Float64Array(index.length).map((_, k) => bodies.mass[index[k]]);
+  const counts = weight.includes(0);
+  if (counts) weight.fill(1);
+
+  const typeOf = bodies.type && new Uint8Array(index.length).map((_, k) => bodies.type![index[k]]);
+  const types = color === 'type' ? [...new Set(typeOf)].sort((a, b) => a - b) : [];
+  const layers = (types.length > 1 ? types : []).map((type) => ({
+    type,
+    density: surfaceDensity({ x, y, weight: weight.map((value, k) => (typeOf![k] === type ? value : 0)) }, field, size),
+  }));
+  const density = layers.length
+    ? new Float64Array(size.width * size.height)
+    : surfaceDensity({ x, y, weight }, field, size);
+  for (const { density: part } of layers) for (let at = 0; at < part.length; at++) density[at] += part[at];
+
+  // The knee is about one body's light at its most spread out, or the background where that is brighter.
+  const onePerPixel = (weight.reduce((sum, value) => sum + value) / weight.length) * (size.width / field.width) ** 2;
+  let white = onePerPixel / 4;
+  for (let at = 0; at < density.length; at++) if (density[at] > white) white = density[at];
+  const [background] = extent(density, 0.1);
+  const knee = Math.max(onePerPixel / 250, white / 50_000, Math.min(background, white / 30));
+  return { counts, density, layers, exposure: { knee, white } };
+}
+
+/** From 0 to 1. */
+export function brightness(density: number, { knee, white }: Exposure): number {
+  return Math.min(1, Math.asinh(density / knee) / Math.asinh(white / knee));
+}
+
+/** Evenly spaced colours from empty sky to white, each lighter than the last. */
+const densityRamp: readonly Color[] = [
+  [0, 0, 0],
+  [22, 24, 74],
+  [66, 52, 140],
+  [150, 76, 150],
+  [228, 122, 104],
+  [252, 196, 120],
+  [255, 255, 240],
+];
+
+/** By GADGET's type, in turn. */
+const tints: readonly Color[] = [
+  [70, 220, 180],
+  [170, 110, 255],
+  [95, 155, 255],
+  [255, 165, 70],
+  [255, 220, 150],
+  [255, 100, 120],
+];
+
+export const tintOf = (type: number): Color => tints[type % tints.length];
+
+/** A channel of a tint, which fades to black below and burns to white above. */
+function shade(tint: number, level: number): number {
+  return Math.min(1, 1.45 * level) * (tint + (255 - tint) * level * level);
+}
+
+function rampChannel(level: number, channel: number): number {
+  const place = level * (densityRamp.length - 1);
+  const below = Math.min(place | 0, densityRamp.length - 2);
+  return (
+    densityRamp[below][channel] + (place - below) * (densityRamp[below + 1][channel] - densityRamp[below][channel])
+  );
+}
+
+/** RGBA pixels. */
+export function toneMap({ density, layers }: Light, exposure: Exposure): Uint8ClampedArray {
+  const pixels = new Uint8ClampedArray(4 * density.length);
+  const layerTints = layers.map((layer) => tintOf(layer.type));
+  for (let at = 0; at < density.length; at++) {
+    pixels[4 * at + 3] = 255;
+    if (density[at] <= 0) continue;
+    const level = brightness(density[at], exposure);
+    for (let channel = 0; channel < 3; channel++) {
+      let tint = 0;
+      for (let k = 0; k < layers.length; k++) tint += layers[k].density[at] * layerTints[k][channel];
+      pixels[4 * at + channel] = layers.length ? shade(tint / density[at], level) : rampChannel(level, channel);
+    }
+  }
+  return pixels;
+}
+
+/** The key to `toneMap`: RGBA pixels with one stripe per colour, in rows from white down to empty sky. */
+export function colorBar({ layers }: Light, { width, height }: Size): Uint8ClampedArray {
+  return new Uint8ClampedArray(4 * width * height).map((_, at) => {
+    const [channel, column, row] = [at & 3, (at >> 2) % width, Math.floor(at / 4 / width)];
+    const level = 1 - (row + 0.5) / height;
+    if (channel === 3) return 255;
+    if (layers.length === 0) return rampChannel(level, channel);
+    return shade(tintOf(layers[Math.floor((column * layers.length) / width)].type)[channel], level);
+  });
+}

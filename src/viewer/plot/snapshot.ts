@@ -1,0 +1,90 @@
+/** A chart of one snapshot: its projected density with a colour bar, or its bodies one by one if they are few. */
+import type { GraphicComponentOption } from 'echarts';
+import { encode } from 'fast-png';
+import type { Bodies } from '../../nbody/bodies.js';
+import { boundsOf, fieldAround, project, typeNames, type ViewOptions } from './camera.js';
+import type { Size } from './density.js';
+import * as figure from './figure.js';
+import { brightness, colorBar, gatherLight, type Light, markedBodies, tintOf, toneMap } from './light.js';
+
+export interface PictureOptions extends ViewOptions {
+  /** `type` (the default, where several are shown) or `density`. */
+  color?: string;
+  /** The side of the square of sky, in pixels. Default 800. */
+  size?: number;
+  /** Shown before the time. A time of 0 is then left out, since it also stands for a file that has none. */
+  title?: string;
+}
+
+const { sky, label } = figure;
+
+function image(data: Uint8ClampedArray, size: Size, x: number): GraphicComponentOption {
+  const png = encode({ ...size, data }, { zlib: { level: 3 } });
+  const uri = `data:image/png;base64,${Buffer.from(png).toString('base64')}`;
+  return { type: 'image', z: -1, style: { image: uri, x, y: sky.top, ...size } };
+}
+
+function scale(light: Light, side: number, units: Bodies['units']): GraphicComponentOption[] {
+  const { exposure, layers, counts } = light;
+  const x = sky.left + side + 14;
+  const bar = { width: 20, height: side };
+  const parts = [image(colorBar(light, bar), bar, x)];
+  for (let power = Math.ceil(Math.log10(exposure.knee)); 10 ** power <= exposure.white; power++) {
+    const y = sky.top + side * (1 - brightness(10 ** power, exposure));
+    parts.push(
+      { type: 'line', shape: { x1: x + 20, x2: x + 25, y1: y, y2: y }, style: { stroke: figure.faintInk } },
+      label(figure.spell(10 ** power), x + 28, y, { fontSize: 12, verticalAlign: 'middle' }),
+    );
+  }
+  const name = counts
+    ? figure.withUnit('bodies per unit area', units, ({ length }) => `1/${length}²`)
+    : figure.withUnit('surface density', units, ({ mass, length }) => `${mass}/${length}²`);
+  parts.push({ ...label(name, x + 84, sky.top + side / 2, { align: 'center' }), rotation: Math.PI / 2 });
+  const names = layers.map(({ type }, k) =>
+    label(typeName(type), sky.left + 12, sky.top + 12 + 20 * k, { fill: `rgb(${tintOf(type).join()})` }),
+  );
+  return [...parts, ...names];
+}
+
+const typeName = (type: number): string => typeNames[type] ?? `type ${type}`;
+
+export function hiddenNote(types: readonly number[]): string[] {
+  return types.length ? [`${types.map(typeName).join(', ')} not shown`] : [];
+}
+
+export function snapshotSvg(bodies: Bodies, options: PictureOptions = {}): string {
+  const { size: side = 800, title } = options;
+  const when = title && bodies.time === 0 ? '' : figure.timeLabel(bodies.time, bodies.units);
+  const size = { width: side, height: side };
+  const projection = project(bodies, options);
+  const { index, x, y } = projection;
+  const field = fieldAround([boundsOf(projection)], 1, options);
+  const light = gatherLight(bodies, projection, field, size, options.color);
+
+  const within = (value: number, low: number): boolean => value >= low && value <= low + field.width;
+  const inside = x.reduce((sum, _, k) => sum + Number(within(x[k], field.left) && within(y[k], field.bottom)), 0);
+  const caption = [
+    `${inside.toLocaleString('en')} of ${bodies.n.toLocaleString('en')} bodies in view`,
+    ...hiddenNote(projection.hiddenTypes),
+  ];
+  const marked = markedBodies(bodies, projection);
+  const heaviest = Math.max(...marked.map((k) => bodies.mass[index[k]]));
+  const markers = marked.map((k, rank) => ({
+    value: [x[k], y[k]],
+    symbolSize: figure.markerSize(bodies.mass[index[k]], heaviest),
+    itemStyle: { color: figure.palette[marked.length <= figure.palette.length ? rank : 0], opacity: 1 },
+  }));
+  const names = marked.map((k, rank) => ({ name: `id ${bodies.id[index[k]]}`, color: figure.palette[rank] }));
+
+  return figure.drawSvg(figure.skyChartSize(side), {
+    ...figure.skyAxes(field, side, options, bodies.units),
+    series: [{ type: 'scatter', data: markers }],
+    graphic: [
+      label([title, when].filter(Boolean).join(', '), sky.left, 18, { fontSize: 18 }),
+      label(caption.join('; '), sky.left, 44, { fill: figure.faintInk }),
+      ...(light
+        ? [image(toneMap(light, light.exposure), size, sky.left), ...scale(light, side, bodies.units)]
+        : figure.key(names.length <= figure.palette.length ? names : [], side)),
+    ],
+  });
+}

@@ -1,0 +1,30 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { scratch, virial } from '../../support.js';
+
+function elements(rows: string, ...options: string[]) {
+  const folder = scratch();
+  writeFileSync(join(folder, 'in.csv'), `id,mass,x,y,z,vx,vy,vz\n${rows}`);
+  return { folder, ...virial('elements', join(folder, 'in.csv'), '--out', join(folder, 'out.csv'), ...options) };
+}
+
+test('orbits are about the heaviest body, in degrees, under the G given', () => {
+  // A polar circle, and a hyperbola at pericentre, about a primary that moves.
+  const { folder } = elements('7,0,5,1,0,1,0,2\n8,1,5,0,0,1,0,0\n9,0,6,0,0,1,4,0\n', '--G', '4');
+  expect(readFileSync(join(folder, 'out.csv'), 'utf8').split('\n')).toEqual([
+    'id,mass,a,e,inclination,node,argument,trueAnomaly,meanAnomaly,pericenter,period',
+    `7,0,1,0,90,90,0,0,0,1,${Math.PI}`,
+    '9,0,-0.5,3,0,0,0,0,0,1,Infinity',
+    '',
+  ]);
+});
+
+test.each([
+  [[], 'body 1 has no orbit about body 0: they are at the same place'],
+  [['--primary', '4'], 'no body has the id 4'],
+])('with %j, bodies with no orbit are named and nothing is written', (options, message) => {
+  const { folder, status, stderr } = elements('0,2,0,0,0,0,0,0\n1,1,0,0,0,0,1,0\n', ...options);
+  expect([status, readdirSync(folder)]).toEqual([2, ['in.csv']]);
+  expect(stderr).toContain(message);
+});
