@@ -88,6 +88,21 @@ export function boundsOf({ x, y }: Projection, outliers = 0.01): Bounds {
   return { x: extent(x, trim), y: extent(y, trim) };
 }
 
+/**
+ * A width that is given alone zooms in on the heart of the system, which the middle of its box can miss: the centre of
+ * mass of a few bodies, or the middle of the inner half of many.
+ */
+export function zoomed(options: ViewOptions, bodies: Bodies): ViewOptions {
+  if (options.width === undefined || options.center) return options;
+  const { index, x, y } = project(bodies, options);
+  const mass = index.reduce((sum, i) => sum + bodies.mass[i], 0);
+  const middle = (values: Float64Array): number =>
+    index.length <= fewBodies && mass > 0
+      ? values.reduce((sum, value, k) => sum + value * (bodies.mass[index[k]] / mass), 0)
+      : extent(values, 0.25).reduce((low, high) => (low + high) / 2);
+  return { ...options, center: [middle(x), middle(y)] };
+}
+
 /** The field with the given ratio of width to height that holds every box, unless the options set it. */
 export function fieldAround(boxes: readonly Bounds[], aspect: number, options: ViewOptions): Field {
   const [xs, ys] = [boxes.flatMap((box) => box.x), boxes.flatMap((box) => box.y)];

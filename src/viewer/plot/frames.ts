@@ -3,7 +3,7 @@
  * once, from snapshots spread through the series, so that a change of size or brightness on the screen is a real one.
  */
 import type { GraphicComponentOption } from 'echarts';
-import { type Bounds, boundsOf, type Field, fieldAround, project } from './camera.js';
+import { type Bounds, boundsOf, type Field, fieldAround, project, zoomed } from './camera.js';
 import type { Size } from './density.js';
 import { drawSvg, faintInk, ink, label, markerSize, palette, spell, timeLabel } from './figure.js';
 import { type Exposure, gatherLight, markedBodies, toneMap } from './light.js';
@@ -21,11 +21,12 @@ const outliers = 0.04;
 async function survey(series: Series, size: Size, options: FrameOptions): Promise<[Field, Exposure]> {
   const spread = (count: number): Set<number> =>
     new Set(Array.from({ length: count }, (_, k) => Math.round((k * (series.files.length - 1)) / (count - 1))));
+  const first = await series.read(0);
   const boxes: Bounds[] = [];
   // A few bodies can go far between two looks, and cost nothing to read.
-  const looks = (await series.read(0)).n <= 1000 ? 200 : 4;
+  const looks = first.n <= 1000 ? 200 : 4;
   for (const k of spread(looks)) boxes.push(boundsOf(project(await series.read(k), options), outliers));
-  const field = fieldAround(boxes, size.width / size.height, options);
+  const field = fieldAround(boxes, size.width / size.height, zoomed(options, first));
   let exposure = { knee: 0, white: 0 };
   for (const k of spread(3)) {
     const bodies = await series.read(k);

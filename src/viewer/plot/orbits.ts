@@ -1,7 +1,7 @@
 /** A chart of the paths of a few bodies through a series. Straight lines join the snapshots; nothing is interpolated. */
 import { VirialError } from '../../errors.js';
 import type { Bodies } from '../../nbody/bodies.js';
-import { axesOf, extent, fieldAround, project } from './camera.js';
+import { axesOf, extent, fieldAround, project, zoomed } from './camera.js';
 import * as figure from './figure.js';
 import type { PictureOptions } from './snapshot.js';
 
@@ -48,7 +48,7 @@ export async function orbitsSvg(snapshots: AsyncIterable<Bodies>, options: Orbit
   const names = paths.map(({ id }, k) => ({ name: `id ${id}`, color: color(k) }));
   const caption = `${paths.length} of ${first.n.toLocaleString('en')} bodies; ${paths[0].points.length} snapshots; dots mark the end`;
   return figure.drawSvg(figure.skyChartSize(side), {
-    ...figure.skyAxes(fieldAround(boxes, 1, options), side, options, first.units),
+    ...figure.skyAxes(fieldAround(boxes, 1, zoomed(options, first)), side, options, first.units),
     series: paths.flatMap(({ points }, k) => [
       {
         type: 'line',

@@ -2,7 +2,7 @@
 import type { GraphicComponentOption } from 'echarts';
 import { encode } from 'fast-png';
 import type { Bodies } from '../../nbody/bodies.js';
-import { boundsOf, fieldAround, project, typeNames, type ViewOptions } from './camera.js';
+import { boundsOf, fieldAround, project, typeNames, type ViewOptions, zoomed } from './camera.js';
 import type { Size } from './density.js';
 import * as figure from './figure.js';
 import { brightness, colorBar, gatherLight, type Light, markedBodies, tintOf, toneMap } from './light.js';
@@ -58,7 +58,7 @@ export function snapshotSvg(bodies: Bodies, options: PictureOptions = {}): strin
   const size = { width: side, height: side };
   const projection = project(bodies, options);
   const { index, x, y } = projection;
-  const field = fieldAround([boundsOf(projection)], 1, options);
+  const field = fieldAround([boundsOf(projection)], 1, zoomed(options, bodies));
   const light = gatherLight(bodies, projection, field, size, options.color);
 
   const within = (value: number, low: number): boolean => value >= low && value <= low + field.width;

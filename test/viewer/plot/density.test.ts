@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { plummer } from '../../../src/nbody/models/plummer.js';
-import { boundsOf, fieldAround, project } from '../../../src/viewer/plot/camera.js';
+import { solarSystem } from '../../../src/nbody/models/solar-system.js';
+import { boundsOf, fieldAround, project, zoomed } from '../../../src/viewer/plot/camera.js';
 import { surfaceDensity } from '../../../src/viewer/plot/density.js';
 import { gatherLight, toneMap } from '../../../src/viewer/plot/light.js';
 import { expectNear, mean, sum } from '../../nbody/models/measure.js';
@@ -45,4 +46,10 @@ test('one far outlier does not stretch the field', () => {
   const bodies = plummer({ n: 1000 });
   bodies.position[0] = 1e12;
   expect(fieldAround([boundsOf(project(bodies, {}))], 1, {}).width).toBeLessThan(12);
+});
+
+test("a width alone zooms in on a cluster's core, and on the Sun", () => {
+  for (const bodies of [plummer({ n: 10_000 }), solarSystem()]) {
+    expect(Math.hypot(...zoomed({ width: 1 }, bodies).center!)).toBeLessThan(0.05);
+  }
 });
