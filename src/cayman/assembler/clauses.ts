@@ -8,7 +8,7 @@ import { channelNames, constantsPerBuffer, encodeGroup, selectors, unitsOf } fro
 import { queuesFilled } from '../isa/opcodes.js';
 import { isQueue, pops, queueOf } from '../isa/rules.js';
 import type { Bundle } from './bundle.js';
-import { fail } from './tokens.js';
+import { type Token, fail } from './tokens.js';
 import type { Draft } from './vectorize.js';
 
 const maxClauseUnits = 128;
@@ -22,77 +22,54 @@ const shunsBarrier = (draft: Draft): boolean => draft.updateExec + draft.updateP
 
 const lifetime = 'a label, control flow, a fetch, a barrier and update_exec each end a clause';
 
-function tieIntoBlocks(groups: readonly Bundle[]): Bundle[][] {
-  const starts: number[] = [];
-  let index = -1;
-  let predicate = -1;
-  let previous: Draft[] = [];
-  const queues: Draft[][] = [[], []];
-
-  groups.forEach(({ instructions }, position) => {
-    let needs = queues[0].length + queues[1].length > 0 ? position - 1 : position;
-    const dependOn = (producer: number, { at }: Draft, lack: string): void => {
-      if (producer < 0) fail(at, `${lack}; ${lifetime}`);
-      needs = Math.min(needs, producer);
-    };
-    for (const draft of instructions) {
-      if (usesIndex(draft)) dependOn(index, draft, 'no earlier MOVA_INT in this clause loads ar');
-      if (draft.predicate) dependOn(predicate, draft, 'no earlier update_pred in this clause sets the predicate');
-      for (const source of draft.sources) {
-        if (isQueue(source) && queues[queueOf(source)].length === 0) {
-          fail(draft.at, `LDS queue rule: no earlier group of this clause has filled the queue; ${lifetime}`);
-        }
-        if (source.selector !== selectors.previous) continue;
-        const computed = previous.some(({ slot, opcode }) => slot === source.channel && opcode.result);
-        const lack = `the previous group of this clause computes no pv.${channelNames[source.channel]}`;
-        dependOn(computed ? position - 1 : -1, draft, lack);
-      }
-    }
-    starts.push(position);
-    while (starts[starts.length - 1] > needs) starts.pop();
-
-    for (const { sources } of instructions)
-      for (const source of sources) if (pops(source)) queues[queueOf(source)].pop();
-    for (const draft of instructions) {
-      for (let queue = 0; queue < queuesFilled(draft.opcode); queue++) queues[queue].push(draft);
-      if (draft.opcode.name === 'MOVA_INT') index = position;
-      if (draft.updatePred) predicate = position;
-    }
-    previous = instructions;
-    if (instructions.some(endsClause) || position === groups.length - 1) {
-      const unread = queues[0][0] ?? queues[1][0];
-      if (unread) fail(unread.at, `LDS queue rule: the clause ends with a value left in the queue; ${lifetime}`);
-      [index, predicate, previous] = [-1, -1, []];
-    }
-  });
-  return starts.map((start, block) => groups.slice(start, starts[block + 1]));
-}
-
-/** What a clause must provide for its groups. */
+/** What a clause must provide for some groups. */
 interface Needs {
   units: number;
-  windows: number[];
+  windows: readonly number[];
   barrier: boolean;
   shunsBarrier: boolean;
 }
 
-const nothing: Needs = { units: 0, windows: [], barrier: false, shunsBarrier: false };
+/** Groups that must share a clause. Each is already encoded, unless it waits for a constant window. */
+interface Block extends Needs {
+  at: Token;
+  groups: (number[] | Bundle)[];
+  endsClause: boolean;
+}
+
+export interface Clause {
+  fields: Fields;
+  words: number[];
+}
+
 const windowOf = (selector: number): number => Math.floor((selector - selectors.constant) / windowSize);
 
-function adding(before: Needs, groups: readonly Bundle[]): Needs {
-  const needs = { ...before, windows: [...before.windows] };
-  for (const group of groups) {
-    needs.units += unitsOf(group);
-    for (const draft of group.instructions) {
-      needs.barrier ||= isBarrier(draft);
-      needs.shunsBarrier ||= shunsBarrier(draft);
-      for (const { selector } of draft.sources) {
-        const missing = selector >= selectors.constant && !needs.windows.includes(windowOf(selector));
-        if (missing) needs.windows.push(windowOf(selector));
-      }
+function blockOf(group: Bundle): Block {
+  const { instructions } = group;
+  const windows: number[] = [];
+  for (const { sources } of instructions) {
+    for (const { selector } of sources) {
+      if (selector >= selectors.constant && !windows.includes(windowOf(selector))) windows.push(windowOf(selector));
     }
   }
-  return needs;
+  return {
+    units: unitsOf(group),
+    windows,
+    barrier: instructions.some(isBarrier),
+    shunsBarrier: instructions.some(shunsBarrier),
+    at: instructions[0].at,
+    groups: [windows.length > 0 ? group : encodeGroup(group)],
+    endsClause: instructions.some(endsClause),
+  };
+}
+
+function combined(a: Needs, b: Needs): Needs {
+  return {
+    units: a.units + b.units,
+    windows: b.windows.length > 0 ? [...new Set([...a.windows, ...b.windows])] : a.windows,
+    barrier: a.barrier || b.barrier,
+    shunsBarrier: a.shunsBarrier || b.shunsBarrier,
+  };
 }
 
 function excess(needs: Needs): string | undefined {
@@ -102,12 +79,18 @@ function excess(needs: Needs): string | undefined {
   return undefined;
 }
 
-export interface Clause {
-  fields: Fields;
-  words: number[];
+/** Appends `next` to `block`, if one clause can hold both, and otherwise returns why not. */
+function absorb(block: Block, next: Block): string | undefined {
+  const needs = combined(block, next);
+  const problem = excess(needs);
+  if (problem) return problem;
+  Object.assign(block, needs);
+  block.groups.push(...next.groups);
+  block.endsClause = next.endsClause;
+  return undefined;
 }
 
-function encodeClause(groups: readonly Bundle[], { units, windows }: Needs): Clause {
+function encodeClause({ groups, units, windows }: Block): Clause {
   const fields: Fields = { count: units - 1 };
   const windowsPerBuffer = constantsPerBuffer / windowSize;
   windows.forEach((window, index) => {
@@ -115,29 +98,91 @@ function encodeClause(groups: readonly Bundle[], { units, windows }: Needs): Cla
     fields[`line${index}`] = 2 * (window % windowsPerBuffer);
     fields[`mode${index}`] = 2;
   });
-  for (const source of groups.flatMap(({ instructions }) => instructions.flatMap(({ sources }) => sources))) {
-    const { selector } = source;
-    if (selector < selectors.constant) continue;
-    source.selector = selectors.window + windowSize * windows.indexOf(windowOf(selector)) + (selector % windowSize);
-  }
-  return { fields, words: groups.flatMap(encodeGroup) };
+  const throughWindows = (group: Bundle): number[] => {
+    for (const { sources } of group.instructions) {
+      for (const source of sources) {
+        if (source.selector < selectors.constant) continue;
+        const window = windows.indexOf(windowOf(source.selector));
+        source.selector = selectors.window + windowSize * window + (source.selector % windowSize);
+      }
+    }
+    return encodeGroup(group);
+  };
+  return { fields, words: groups.flatMap((group) => (Array.isArray(group) ? group : throughWindows(group))) };
 }
 
-export function formClauses(groups: readonly Bundle[]): Clause[] {
-  const clauses: { groups: Bundle[]; needs: Needs; closed: boolean }[] = [];
-  for (const block of tieIntoBlocks(groups)) {
-    let clause = clauses.at(-1);
-    let needs = adding(clause?.needs ?? nothing, block);
-    if (!clause || clause.closed || excess(needs)) {
-      needs = adding(nothing, block);
-      const problem = excess(needs);
-      const tie = 'groups from here on are tied together by pv, ar, the predicate or the LDS queue';
-      if (problem) fail(block[0].instructions[0].at, `clause rule: ${tie}, and ${problem}`);
-      clauses.push((clause = { groups: [], needs, closed: false }));
+/** Consecutive groups, with no label or other instruction between them. */
+export class Run {
+  private readonly blocks: Block[] = [];
+  // The blocks that last loaded ar and set the predicate, or -1.
+  private index = -1;
+  private predicate = -1;
+  private previous: Draft[] = [];
+  private readonly queues: Draft[][] = [[], []];
+
+  add(group: Bundle): void {
+    const { instructions } = group;
+    const { blocks, queues } = this;
+    const first = this.firstBlockNeeded(instructions);
+    blocks.push(blockOf(group));
+    let problem = excess(blocks[blocks.length - 1]);
+    for (const next of blocks.splice(first + 1)) problem ??= absorb(blocks[first], next);
+    const tie = 'groups from here on are tied together by pv, ar, the predicate or the LDS queue';
+    if (problem) fail(blocks[first].at, `clause rule: ${tie}, and ${problem}`);
+    this.index = Math.min(this.index, first);
+    this.predicate = Math.min(this.predicate, first);
+
+    for (const { sources } of instructions) {
+      for (const source of sources) if (pops(source)) queues[queueOf(source)].pop();
     }
-    clause.groups.push(...block);
-    clause.needs = needs;
-    clause.closed = block[block.length - 1].instructions.some(endsClause);
+    for (const draft of instructions) {
+      for (let queue = 0; queue < queuesFilled(draft.opcode); queue++) queues[queue].push(draft);
+      if (draft.opcode.name === 'MOVA_INT') this.index = first;
+      if (draft.updatePred) this.predicate = first;
+    }
+    this.previous = instructions;
+    if (blocks[first].endsClause) this.endClause();
   }
-  return clauses.map((clause) => encodeClause(clause.groups, clause.needs));
+
+  /** The clauses of the groups added since the last call. */
+  takeClauses(): Clause[] {
+    this.endClause();
+    const clauses: Block[] = [];
+    for (const block of this.blocks.splice(0)) {
+      const open = clauses.at(-1);
+      if (!open || open.endsClause || absorb(open, block)) clauses.push(block);
+    }
+    return clauses.map(encodeClause);
+  }
+
+  private endClause(): void {
+    const unread = this.queues[0][0] ?? this.queues[1][0];
+    if (unread) fail(unread.at, `LDS queue rule: the clause ends with a value left in the queue; ${lifetime}`);
+    [this.index, this.predicate, this.previous] = [-1, -1, []];
+  }
+
+  /** The earliest block that these instructions take a value from, or a new block if there is none. */
+  private firstBlockNeeded(instructions: readonly Draft[]): number {
+    const { queues, previous } = this;
+    const last = this.blocks.length - 1;
+    let first = queues[0].length + queues[1].length > 0 ? last : last + 1;
+    const dependOn = (producer: number, { at }: Draft, lack: string): void => {
+      if (producer < 0) fail(at, `${lack}; ${lifetime}`);
+      first = Math.min(first, producer);
+    };
+    for (const draft of instructions) {
+      if (usesIndex(draft)) dependOn(this.index, draft, 'no earlier MOVA_INT in this clause loads ar');
+      if (draft.predicate) dependOn(this.predicate, draft, 'no earlier update_pred in this clause sets the predicate');
+      for (const source of draft.sources) {
+        if (isQueue(source) && queues[queueOf(source)].length === 0) {
+          fail(draft.at, `LDS queue rule: no earlier group of this clause has filled the queue; ${lifetime}`);
+        }
+        if (source.selector !== selectors.previous) continue;
+        const computed = previous.some(({ slot, opcode }) => slot === source.channel && opcode.result);
+        const lack = `the previous group of this clause computes no pv.${channelNames[source.channel]}`;
+        dependOn(computed ? last : -1, draft, lack);
+      }
+    }
+    return first;
+  }
 }

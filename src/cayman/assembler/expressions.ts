@@ -30,8 +30,8 @@ export type Names = Map<string, Value>;
 /** The selector of `_`, the destination that writes no register. */
 export const discard = -1;
 
-const component = (selector: number, channel = 0): Component => {
-  return { selector, channel, relative: 0, negate: 0, absolute: 0 };
+const component = (selector: number, channel = 0, number?: Numeric): Component => {
+  return { selector, channel, relative: 0, negate: 0, absolute: 0, number, literal: undefined };
 };
 const vector = (components: Component[], whole = false): Vector => ({ kind: 'vector', components, whole });
 const fourChannels = (selector: number): Vector => {
@@ -39,7 +39,7 @@ const fourChannels = (selector: number): Vector => {
 };
 
 export function asVector(value: Value): Vector {
-  return value.kind === 'vector' ? value : vector([{ ...component(selectors.literal), number: value }]);
+  return value.kind === 'vector' ? value : vector([component(selectors.literal, 0, value)]);
 }
 
 function changed(value: Value, change: (item: Component) => Partial<Component>): Vector {
@@ -197,9 +197,10 @@ class Parser {
   }
 
   private location(at: Token): Vector | undefined {
-    const [, space, digits] = /^(r|cb|kc(?=[01]$))(\d+)$/.exec(at.text) ?? [];
-    if (!space) return undefined;
-    const number = Number(digits);
+    const match = /^(r|cb|kc(?=[01]$))(\d+)$/.exec(at.text);
+    if (!match) return undefined;
+    const space = match[1];
+    const number = Number(match[2]);
     if (space === 'r') return number < 128 ? fourChannels(number) : fail(at, 'the registers are r0 to r127');
     if (space === 'kc') return fourChannels(selectors.window + 32 * number + this.index(at, 'a window index', 31));
     if (number > 15) fail(at, 'the constant buffers are cb0 to cb15');

@@ -26,20 +26,20 @@ const closers = new Map([
 ]);
 const closing = new Set(closers.values());
 
-/** The line that closes the block opened at `start`, and the line of its `.else`. */
-function findEnd(lines: Lines, start: number): { end: number; otherwise: number } {
-  const [opener] = lines[start];
+/** Takes the lines of the block that `opener` starts: its body, and what follows its `.else`. */
+function takeBlock(opener: Token, lines: Iterator<readonly Token[], unknown>): [body: Lines, otherwise: Lines] {
+  const parts: (readonly Token[])[][] = [[]];
   let depth = 0;
-  let otherwise: number | undefined;
-  for (let end = start + 1; end < lines.length; end++) {
-    const [first, extra] = lines[end];
+  for (let next = lines.next(); !next.done; next = lines.next()) {
+    const [first, extra] = next.value;
     if (extra && (closing.has(first.text) || first.text === '.else')) fail(extra, `nothing may follow ${first.text}`);
     if (closers.has(first.text)) depth++;
-    else if (first.text === '.else' && depth === 0 && opener.text === '.if') otherwise ??= end;
     else if (closing.has(first.text) && depth-- === 0) {
-      if (first.text === closers.get(opener.text)) return { end, otherwise: otherwise ?? end };
+      if (first.text === closers.get(opener.text)) return [parts[0], parts[1] ?? []];
       break;
     }
+    if (first.text !== '.else' || depth > 0) parts[parts.length - 1].push(next.value);
+    else if (opener.text !== '.if' || parts.push([]) > 2) fail(first, 'this .else belongs to no .if');
   }
   return fail(opener, `${opener.text} has no matching ${closers.get(opener.text)}`);
 }
@@ -67,22 +67,21 @@ export class Expander {
     private readonly receiver: Receiver,
   ) {}
 
-  run(lines: Lines, depth = 0): void {
-    for (let index = 0; index < lines.length; index++) {
-      const [first] = lines[index];
+  run(source: Iterable<readonly Token[]>, depth = 0): void {
+    const lines: Iterator<readonly Token[], unknown> = source[Symbol.iterator]();
+    for (let next = lines.next(); !next.done; next = lines.next()) {
+      const first = next.value[0];
       if (!closers.has(first.text)) {
-        this.line(lines[index], depth);
+        this.line(next.value, depth);
         continue;
       }
-      if (depth >= 4 * maxDepth) fail(first, 'blocks are nested too deeply');
-      const rest = lines[index].slice(1);
+      if (depth >= 4 * maxDepth) fail(first, 'blocks are nested too deeply; does a macro recurse without end?');
+      const rest = next.value.slice(1);
       if (rest.length === 0) fail(first, `${first.text} needs ${first.text === '.macro' ? 'a name' : 'a number'}`);
-      const { end, otherwise } = findEnd(lines, index);
-      const body = lines.slice(index + 1, otherwise);
+      const [body, otherwise] = takeBlock(first, lines);
       if (first.text === '.macro') this.defineMacro(rest, body);
       else if (first.text === '.rep') this.repeat(first, rest, body, depth);
-      else this.run(this.holds(rest) ? body : lines.slice(otherwise + 1, end), depth + 1);
-      index = end;
+      else this.run(this.holds(rest) ? body : otherwise, depth + 1);
     }
   }
 

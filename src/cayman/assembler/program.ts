@@ -4,11 +4,11 @@
  */
 import { type Control, type ControlOpcode, controlOpcodes, fetchOpcode, layouts } from '../isa/control.js';
 import { type Fields, maxUnits, pack } from '../isa/fields.js';
-import { encodeGroup, selectors } from '../isa/groups.js';
+import { type Source, encodeGroup, selectors } from '../isa/groups.js';
 import { type AluOpcode, aluOpcodes } from '../isa/opcodes.js';
 import { isConstant } from '../isa/rules.js';
-import { type Bundle, bundle } from './bundle.js';
-import { type Clause, formClauses } from './clauses.js';
+import { bundle } from './bundle.js';
+import { type Clause, Run } from './clauses.js';
 import { controlFields } from './control.js';
 import { type Names, define, evaluateInteger } from './expressions.js';
 import type { Receiver } from './macros.js';
@@ -39,7 +39,7 @@ export class Program implements Receiver {
   // The run of groups or of fetches that is being collected, and the line that opened it, if any did.
   private header?: Control & { at: Token };
   private drafts: Draft[] = [];
-  private groups: Bundle[] = [];
+  private readonly run = new Run();
   private fetches: Fields[] = [];
 
   constructor(private readonly names: Names) {}
@@ -117,8 +117,9 @@ export class Program implements Receiver {
     if (this.fetches.length > 0 || this.header?.opcode.form === 'plain') this.closeRun();
     if (!joins) this.closeGroup();
     const drafts = vectorize(opcode, statement, this.names);
-    for (const source of drafts.flatMap(({ sources }) => sources.filter(isConstant))) {
-      if (this.raw === source.selector < selectors.constant) continue;
+    const misnamed = (source: Source): boolean =>
+      isConstant(source) && this.raw !== source.selector < selectors.constant;
+    if (drafts.some(({ sources }) => sources.some(misnamed))) {
       fail(statement.head, this.raw ? 'after .raw, read constants as kc0[N] or kc1[N]' : 'read constants as cb0[N]');
     }
     this.drafts.push(...drafts);
@@ -173,7 +174,7 @@ export class Program implements Receiver {
       this.words.push(...encodeGroup(group));
       return;
     }
-    this.groups.push(group);
+    this.run.add(group);
     this.units += group.instructions.length;
   }
 
@@ -182,7 +183,7 @@ export class Program implements Receiver {
     const { header, fetches } = this;
     const words = fetches.flatMap((fields) => pack(layouts.fetch, fields, 4));
     const clauses: Clause[] =
-      fetches.length > 0 ? [{ fields: { count: fetches.length - 1 }, words }] : formClauses(this.groups);
+      fetches.length > 0 ? [{ fields: { count: fetches.length - 1 }, words }] : this.run.takeClauses();
     if (header && clauses.length === 0) {
       fail(header.at, `${header.opcode.name} must be followed by the instructions of its clause`);
     }
@@ -193,6 +194,6 @@ export class Program implements Receiver {
       const { opcode, fields } = header && index === marked ? header : { opcode: usual, fields: usual.defaults };
       this.place({ opcode, fields: { ...fields, ...clause.fields }, clause: clause.words });
     });
-    [this.header, this.groups, this.fetches] = [undefined, [], []];
+    [this.header, this.fetches] = [undefined, []];
   }
 }

@@ -38,35 +38,48 @@ export function fail(at: Pick<Token, 'line' | 'column' | 'call'>, message: strin
   throw new VirialError(`${place}: ${message}\n  ${shown}\n  ${caret}${[...calls].join('')}`);
 }
 
-const pattern =
-  /\s+|(0x[\da-f]+|(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)(?![\w.])|([a-z_]\w*)|(\.[a-z]\w*)|(<<|>>|[<>=!]=|[-+*/%&<>=,:|(){}[\]])/iy;
+const patterns = {
+  word: /[a-z_]\w*/iy,
+  mark: /<<|>>|[<>=!]=|[-+*/%&<>=,:|(){}[\]]/y,
+  space: /\s+/y,
+  dotted: /\.[a-z]\w*/iy,
+  number: /(?:0x[\da-f]+|(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)(?![\w.])/iy,
+};
+const kinds = Object.entries(patterns) as [keyof typeof patterns, RegExp][];
 
 function tokenizeLine(line: Line): Token[] {
-  const code = line.text.split(/[;#]|\/\//, 1)[0];
+  const comment = line.text.search(/[;#]|\/\//);
+  const code = comment < 0 ? line.text : line.text.slice(0, comment);
   const tokens: Token[] = [];
-  for (let column = 0; column < code.length; column = pattern.lastIndex) {
-    pattern.lastIndex = column;
-    const match = pattern.exec(code);
-    if (!match) {
+  let column = 0;
+  const matches = (entry: (typeof kinds)[number]): boolean => {
+    entry[1].lastIndex = column;
+    return entry[1].test(code);
+  };
+  while (column < code.length) {
+    const found = kinds.find(matches);
+    if (!found) {
       const point = code.charCodeAt(column).toString(16).toUpperCase().padStart(4, '0');
       if (/[\d.]/.test(code[column])) fail({ line, column }, 'this is neither a number nor a name');
-      fail({ line, column }, `unexpected character U+${point}; source must be UTF-8 text`);
+      fail({ line, column }, `unexpected character U+${point}; write ASCII outside comments, and save as UTF-8`);
     }
-    const kind = match[1] ? 'number' : match[2] ? 'word' : match[3] ? 'dotted' : match[4] ? 'mark' : undefined;
-    if (kind) tokens.push({ kind, text: match[0].toLowerCase(), line, column, call: undefined });
+    const kind = found[0];
+    const end = found[1].lastIndex;
+    if (kind !== 'space')
+      tokens.push({ kind, text: code.slice(column, end).toLowerCase(), line, column, call: undefined });
     if (tokens.length > maxLineTokens) fail({ line, column }, `a line can have at most ${maxLineTokens} tokens`);
+    column = end;
   }
   return tokens;
 }
 
 /** The lines that hold more than space and comments. */
-export function tokenize(source: string, file: string): Token[][] {
-  const lines: Token[][] = [];
-  source.split(/\r\n|\r|\n/).forEach((text, index) => {
-    const tokens = text === '' ? [] : tokenizeLine({ file, number: index + 1, text });
-    if (tokens.length > 0) lines.push(tokens);
-  });
-  return lines;
+export function* tokenize(source: string, file: string): Generator<Token[]> {
+  let number = 0;
+  for (const text of source.split(/\r\n|\r|\n/)) {
+    const tokens = tokenizeLine({ file, number: ++number, text });
+    if (tokens.length > 0) yield tokens;
+  }
 }
 
 /** Splits at each `separator` that is outside brackets. No part may be empty. */

@@ -50,7 +50,9 @@ function bitsOf({ kind, value }: Numeric, { type, at }: Operand): number {
   return value >>> 0;
 }
 
-const withBits = (item: Component, value: number): Component => ({ ...item, number: { kind: 'bits', value } });
+function withBits({ selector, channel, relative, negate, absolute, literal }: Component, value: number): Component {
+  return { selector, channel, relative, negate, absolute, number: { kind: 'bits', value }, literal };
+}
 
 /** The component for the channel at `position` among the destination's `channels`. */
 function pick(operand: Operand, channels: readonly number[], position: number): Component {

@@ -74,7 +74,7 @@ export function fetch(wave: Wavefront, fields: Fields): void {
 export function write(wave: Wavefront, { opcode, fields }: Control): void {
   if (opcode.name === 'STORE_TYPED') throw new Fault('STORE_TYPED needs a surface format, which a launch cannot give');
   requireFields(fields, { rat: 0, burst: 0, type: fields.type | 1 });
-  const atomic = opcode.name === 'ATOMIC_ADD';
+  const atomic = opcode.name.startsWith('ATOMIC_ADD');
   const indices = wave.register(fields.index, 0);
   for (const lane of wave.threads) {
     for (let channel = 0; channel < (atomic ? 1 : 4); channel++) {

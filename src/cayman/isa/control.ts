@@ -75,6 +75,7 @@ export const controlOpcodes: readonly ControlOpcode[] = [
   store('STORE_DWORD', 0x14, 1),
   store('STORE_TYPED', 0x01, 0),
   store('ATOMIC_ADD', 0x07, 0),
+  store('ATOMIC_ADD_RTN', 0x27, 0),
 ];
 
 export const fetchOpcode: ControlOpcode = {

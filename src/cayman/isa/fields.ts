@@ -46,16 +46,18 @@ export function bytesOf(words: readonly number[]): Uint8Array {
 
 export const hex = (word: number): string => (word >>> 0).toString(16).padStart(8, '0');
 
+const single = new Float32Array(1);
+const singleBits = new Uint32Array(single.buffer);
 const cast = new DataView(new ArrayBuffer(8));
 
 export function floatBits(value: number): number {
-  cast.setFloat32(0, value);
-  return cast.getUint32(0);
+  single[0] = value;
+  return singleBits[0];
 }
 
 export function floatOf(bits: number): number {
-  cast.setUint32(0, bits);
-  return cast.getFloat32(0);
+  singleBits[0] = bits;
+  return single[0];
 }
 
 export function doubleBits(value: number): [low: number, high: number] {

@@ -1,5 +1,5 @@
 /** An instruction group, which is up to four ALU instructions and their literals, and its encoding. */
-import { type Fields, type Layout, pack, unpack } from './fields.js';
+import { type Layout, unpack } from './fields.js';
 import { type AluOpcode, aluOpcodes } from './opcodes.js';
 
 export const channelNames = 'xyzw';
@@ -84,7 +84,7 @@ export const aluFlags: ReadonlyMap<string, readonly [Setting, number]> = new Map
 ]);
 
 // prettier-ignore
-const everyForm: Layout = { indexMode: [0, 26, 3], predicate: [0, 29, 2], last: [0, 31, 1], swizzle: [1, 18, 3], slot: [1, 29, 2] };
+const everyForm: Layout = { indexMode: [0, 26, 3], predicate: [0, 29, 2], swizzle: [1, 18, 3], slot: [1, 29, 2] };
 const destination: Layout = { register: [1, 21, 7], relative: [1, 28, 1], clamp: [1, 31, 1] };
 
 // prettier-ignore
@@ -114,22 +114,34 @@ function sourceLayouts(form: AluOpcode['form']): Layout[] {
   });
 }
 
-const sourceFields = { op2: sourceLayouts('op2'), op3: sourceLayouts('op3'), lds: sourceLayouts('lds') };
+function byForm<T>(make: (form: AluOpcode['form']) => T): Record<AluOpcode['form'], T> {
+  return { op2: make('op2'), op3: make('op3'), lds: make('lds') };
+}
+
+const sourceFields = byForm(sourceLayouts);
+
+/** A layout as a list, less the fields that are no property of an instruction. Encoding walks these for speed. */
+function places<Name extends string>(layout: Layout): { name: Name; word: number; low: number }[] {
+  return Object.entries(layout)
+    .filter(([name]) => name !== 'code' && name !== 'indexMode')
+    .map(([name, [word, low]]) => ({ name: name as Name, word, low }));
+}
+
+const settingPlaces = byForm((form) => places<Exclude<keyof AluInstruction, 'opcode' | 'sources'>>(layouts[form]));
+const sourcePlaces = byForm((form) => sourceFields[form].map(places<keyof Source>));
 const byCode = new Map(aluOpcodes.map((opcode) => [`${opcode.form} ${opcode.code}`, opcode]));
 
 export const unitsOf = (group: Group): number => group.instructions.length + group.literals.length / 2;
 
 export function encodeGroup({ instructions, literals }: Group): number[] {
   const encoded: number[] = [];
-  instructions.forEach(({ opcode, sources, offset, ...settings }, position) => {
-    const fields: Fields = settings;
-    fields.code = opcode.code;
-    fields.last = Number(position === instructions.length - 1);
-    const words = pack(layouts[opcode.form], fields);
+  instructions.forEach((instruction, position) => {
+    const { opcode, sources, offset } = instruction;
+    // Bit 31 of word 0 marks the last instruction of a group.
+    const words = [position === instructions.length - 1 ? 1 << 31 : 0, opcode.code << layouts[opcode.form].code[1]];
+    for (const { name, word, low } of settingPlaces[opcode.form]) words[word] |= instruction[name] << low;
     sources.forEach((source, index) => {
-      const [first, second] = pack(sourceFields[opcode.form][index], { ...source });
-      words[0] |= first;
-      words[1] |= second;
+      for (const { name, word, low } of sourcePlaces[opcode.form][index]) words[word] |= source[name] << low;
     });
     if (opcode.form === 'lds') {
       words[1] |= ldsEscape << 13;

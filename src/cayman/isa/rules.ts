@@ -43,6 +43,11 @@ const slotsTaken = {
   pair: ['xy', 'zw'],
 };
 
+const samePlace = (a: Source, b: Source): boolean =>
+  a.selector === b.selector && a.channel === b.channel && a.relative === b.relative;
+const sameSource = (a: Source, b: Source): boolean =>
+  samePlace(a, b) && a.negate === b.negate && a.absolute === b.absolute;
+
 function shapeProblem(parts: AluInstruction[]): string | undefined {
   const [{ opcode, sources, predicate }] = parts;
   const { name, shape } = opcode;
@@ -51,7 +56,7 @@ function shapeProblem(parts: AluInstruction[]): string | undefined {
     return `slot rule: ${name} must fill slots ${slotsTaken[shape].join(' or ')}`;
   }
   const copies = shape === 'dot' || shape === 'pair' ? [] : shape === 'quad' ? parts.slice(0, 3) : parts;
-  if (copies.some((copy) => JSON.stringify(copy.sources) !== JSON.stringify(sources))) {
+  if (copies.some((copy) => !copy.sources.every((source, index) => sameSource(source, sources[index])))) {
     return `slot rule: the copies of ${name} must have the same sources`;
   }
   if (parts.some((part) => part.predicate !== predicate)) return `the slots of ${name} must share one predicate`;
@@ -85,10 +90,11 @@ function instructionProblem(instruction: AluInstruction): string | undefined {
   if ((updateExec || updatePred) && !predicate) return `only PRED_SET* can update the mask or predicate, not ${name}`;
   if (modifier && form !== 'op2') return `${name} cannot scale its result`;
   if ((clamp || modifier) && result !== 'f' && result !== 'b') return `${name} has no float32 result to clamp or scale`;
+  if (instruction.offset && name !== 'LDS_WRITE_REL') return `${name} takes no offset`;
   if (instruction.predicate === 1) return 'predicate selector 1 is reserved';
   if (instruction.swizzle >= swizzleCycles.length) return `bank swizzle ${instruction.swizzle} is reserved`;
-  for (const [index, source] of sources.entries()) {
-    const problem = sourceProblem(instruction, source, index);
+  for (let index = 0; index < sources.length; index++) {
+    const problem = sourceProblem(instruction, sources[index], index);
     if (problem) return problem;
   }
   return undefined;
@@ -128,17 +134,13 @@ export function checkSlots(instructions: readonly AluInstruction[]): Violation |
   return undefined;
 }
 
-/** The sources that need a register port, each with its position. */
-function portReads({ sources }: AluInstruction): [number, Source][] {
-  const repeatsFirst = ({ selector, channel, relative }: Source): boolean =>
-    selector === sources[0].selector && channel === sources[0].channel && relative === sources[0].relative;
-  return [...sources.entries()].filter(
-    ([index, source]) => isRegister(source) && !(index === 1 && repeatsFirst(source)),
-  );
+/** Source 1 shares the port of source 0 if it reads the same place. */
+function needsPort(source: Source, index: number, sources: readonly Source[]): boolean {
+  return isRegister(source) && !(index === 1 && samePlace(source, sources[0]));
 }
 
 function portViolation(instructions: readonly AluInstruction[], culprit: AluInstruction): Violation {
-  const reads = instructions.flatMap(portReads).map(([, source]) => source);
+  const reads = instructions.flatMap(({ sources }) => sources.filter(needsPort));
   const registers = (channel: number): string[] => [
     ...new Set(reads.filter((read) => read.channel === channel).map(({ selector }) => `r${selector}`)),
   ];
@@ -166,12 +168,13 @@ export function fitPorts(
     if (position === instructions.length) return true;
     deepest = Math.max(deepest, position);
     const instruction = instructions[position];
-    const reads = portReads(instruction);
     const choices = instruction.sources.some(isQueue) ? 2 : swizzleCycles.length;
     for (let swizzle = 0; swizzle < choices; swizzle++) {
       if (!free.has(instruction) && swizzle !== instruction.swizzle) continue;
-      const taken = [...ports];
-      const fits = reads.every(([index, { selector, relative, channel }]) => {
+      const taken = ports.slice();
+      const fits = instruction.sources.every((source, index, sources) => {
+        if (!needsPort(source, index, sources)) return true;
+        const { selector, relative, channel } = source;
         const port = 4 * Number(swizzleCycles[swizzle][index]) + channel;
         const register = selector + relative * selectors.window;
         if (taken[port] < 0) taken[port] = register;
