@@ -108,7 +108,8 @@ function encodeClause({ groups, units, windows }: Block): Clause {
     }
     return encodeGroup(group);
   };
-  return { fields, words: groups.flatMap((group) => (Array.isArray(group) ? group : throughWindows(group))) };
+  const encoded = groups.map((group) => (Array.isArray(group) ? group : throughWindows(group)));
+  return { fields, words: ([] as number[]).concat(...encoded) };
 }
 
 /** Consecutive groups, with no label or other instruction between them. */

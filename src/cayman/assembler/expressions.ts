@@ -51,6 +51,7 @@ function changed(value: Value, change: (item: Component) => Partial<Component>):
 const negated = (value: Value): Vector => changed(value, ({ negate }) => ({ negate: negate ^ 1 }));
 
 const fixedNames = new Map<string, Value>([
+  ...Array.from({ length: 128 }, (_, number): [string, Value] => [`r${number}`, fourChannels(number)]),
   ['_', fourChannels(discard)],
   ['pv', fourChannels(selectors.previous)],
   ['oqa', vector([component(selectors.queueA)])],
@@ -159,7 +160,7 @@ class Parser {
     const pick = (letter: string): Component =>
       components[channelNames.indexOf(letter)] ??
       fail(at, `this has only ${components.length} component(s), counted from .x, so it has no .${letter}`);
-    return vector([...at.text.slice(1)].map(pick));
+    return vector(at.text.slice(1).split('').map(pick));
   }
 
   private list(): Value[] {

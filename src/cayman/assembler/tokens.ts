@@ -57,6 +57,10 @@ function tokenizeLine(line: Line): Token[] {
     return entry[1].test(code);
   };
   while (column < code.length) {
+    if (code[column] === ' ') {
+      column++;
+      continue;
+    }
     const found = kinds.find(matches);
     if (!found) {
       const point = code.charCodeAt(column).toString(16).toUpperCase().padStart(4, '0');

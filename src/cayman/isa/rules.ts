@@ -105,7 +105,8 @@ export function checkSlots(instructions: readonly AluInstruction[]): Violation |
   const halves = new Set<number>();
   const popped = new Set<number>();
   let updates = 0;
-  for (const [index, instruction] of instructions.entries()) {
+  for (let index = 0; index < instructions.length; index++) {
+    const instruction = instructions[index];
     const broken = (message: string): Violation => ({ instruction, message });
     const before = index > 0 ? instructions[index - 1] : undefined;
     if (before?.slot === instruction.slot) {

@@ -1,10 +1,12 @@
-/** Times the Cayman tools on a generated program of 10,000 lines. Run with `npx tsx bench/cayman.ts`. */
-import { assemble, disassemble, emulate } from '../src/cayman/index.js';
+/** Times the Cayman tools on a generated program of 10,000 lines. After a build: `node bench/cayman.js`. */
+import { Buffer } from 'node:buffer';
+import { performance } from 'node:perf_hooks';
+import { assemble, disassemble, emulate } from '../dist/cayman/index.js';
 
 const blocks = 2500;
 
 /** Four lines, with a vector line, a macro, a literal and a joined group. Each block adds 3 to r2.x. */
-const block = (index: number): string => `
+const block = (index) => `
   MULADD_IEEE r${10 + (index % 90)}, r3, r4.wzyx, ${index}.5
   RECIPSQRT_IEEE r5.y, pv.z | ADD r5.w, r3.x, cb0[1].y
   increase r2.x, 3
@@ -17,7 +19,7 @@ const source = `.macro increase counter, step
   STORE_DWORD r2.x, r7.x
   CF_END`;
 
-function timed<T>(what: string, action: () => T): T {
+function timed(what, action) {
   const start = performance.now();
   const result = action();
   console.log(`${what}: ${((performance.now() - start) / 1000).toFixed(3)} s`);
