@@ -5,7 +5,7 @@ export type Separator = ';' | '\t' | '|' | ',' | ' ';
 export type DecimalMark = '.' | ',';
 
 /** A spreadsheet's #N/A or #DIV/0! is a broken value, not a comment. */
-export const commentMark = /^\s*(?:#(?!N\/A|[A-Z/0]+[!?])|%|!|\/\/)+/;
+export const commentMark = /^\s*(?:#(?!N\/A|[A-Z/0]+[!?])|%|!|\/\/|```)+/;
 
 function splitQuoted(line: string, separator: Separator): string[] {
   if (separator === ' ') return (line.match(/"[^"]*"|\S+/g) ?? []).map((cell) => cell.replace(/^"(.*)"$/, '$1'));

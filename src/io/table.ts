@@ -14,7 +14,8 @@ import {
   quoted,
   splitCells,
 } from './cells.js';
-import { type ByteSource, piecesOf } from './source.js';
+import { scanPlainRow } from './plain-row.js';
+import type { ByteSource } from './source.js';
 
 export interface TableLine {
   /** Counted from 1. */
@@ -23,6 +24,16 @@ export interface TableLine {
   readonly text: string;
   readonly cells: string[];
   readonly isComment: boolean;
+}
+
+/** A row of data. It is valid only while it is being visited. */
+export interface Row {
+  readonly line: number;
+  /** Whether every cell is a number in the plainest spelling. */
+  readonly isPlain: boolean;
+  cells(): string[];
+  /** The finite number in a column, or an error that names the line and calls the column `label`. */
+  number(column: number, label: string): number;
 }
 
 export interface Table {
@@ -35,30 +46,38 @@ export interface Table {
   /** The number of cells in the first row. */
   readonly width: number;
   /** Visits every row. Each must have from `fewest` to `most` cells, which by default means `width`. */
+  scanRows(visit: (row: Row) => void, fewest?: number, most?: number): Promise<void>;
+  /** The same rows as text, which is slower. */
   forEachRow(visit: (cells: string[], line: number) => void, fewest?: number, most?: number): Promise<void>;
-  /** The finite number in a cell, or an error that names the line and the column. */
-  number(cell: string, line: number, column: string): number;
+  /** The finite number in a cell, or an error that names the line and calls the column `label`. */
+  number(cell: string, line: number, label: string): number;
 }
 
 const longestLine = 1 << 24;
 /** The layout is judged from about this many cells after the comments. */
 const sampleCells = 8000;
 
+/** Reads whole lines at a time, so that no character and no CRLF is cut in two. */
 async function* lineBatches(source: ByteSource): AsyncGenerator<string[]> {
   const decoder = new TextDecoder();
-  let rest = '';
-  for await (const piece of piecesOf(source, 1 << 18)) {
-    const text = rest + decoder.decode(piece, { stream: true });
-    // A last CR may be half of a CRLF.
-    const held = text.endsWith('\r') ? '\r' : '';
-    const lines = text.includes('\r') ? text.slice(0, text.length - held.length).split(/\r\n?|\n/) : text.split('\n');
-    rest = lines.pop()! + held;
-    if (rest.length > longestLine)
-      throw new VirialError(`${source.name} has a line of more than 16 MiB, so is no table`);
+  const [lineFeed, carriageReturn] = [10, 13];
+  for (let offset = 0, span = 1 << 18; offset < source.size;) {
+    const bytes = await source.read(offset, Math.min(span, source.size - offset));
+    const isLast = offset + bytes.length === source.size;
+    const end = isLast ? bytes.length : bytes.lastIndexOf(lineFeed) + 1 || bytes.lastIndexOf(carriageReturn, -2) + 1;
+    if (end === 0) {
+      if (span >= longestLine) throw new VirialError(`${source.name} has a line of more than 16 MiB, so is no table`);
+      span *= 2;
+      continue;
+    }
+    const text = decoder.decode(bytes.subarray(0, end));
+    const lines = text.includes('\r') ? text.split(/\r\n?|\n/) : text.split('\n');
+    const last = lines.pop()!;
+    // DOS programs end a file with Ctrl-Z.
+    if (isLast) lines.push(last.replace('\x1a', ''));
     yield lines;
+    offset += end;
   }
-  // DOS programs end a file with Ctrl-Z.
-  yield [(rest + decoder.decode()).replace('\r', '').replace('\x1a', '')];
 }
 
 async function firstLines(source: ByteSource): Promise<string[]> {
@@ -90,7 +109,9 @@ function findSeparator(lines: readonly string[]): Separator {
     const split = rows.map((row) => splitCells(row, separator));
     const clean = split.filter((cells) => numbersIn(cells) >= 2 && (separator === ';' || !cells.some(holdsSeveral)));
     // Tabs that only line columns up come in runs of any length.
-    const aligns = separator === '\t' && clean.some((cells) => cells.length !== clean[0].length && cells.includes(''));
+    const gaps = new Set(clean.map((cells) => cells.map((cell) => Number(cell === '')).join('')));
+    const valueCounts = new Set(clean.map((cells) => cells.filter(Boolean).length));
+    const aligns = separator === '\t' && gaps.size > 1 && valueCounts.size === 1;
     return clean.length >= Math.max(1, rows.length / 2) && !aligns;
   };
   return ([';', '\t', '|', ','] as const).find(separates) ?? ' ';
@@ -151,35 +172,52 @@ export async function openTable(source: ByteSource): Promise<Table> {
   // Files joined end to end repeat their header.
   const header = preamble.findLast(({ isComment, cells }) => !isComment && numbersIn(cells) === 0)?.text;
 
-  return {
+  const table: Table = {
     separator,
     decimalMark,
     preamble,
     sample: sample.filter(({ text }) => text !== header),
     width,
-    async forEachRow(visit, fewest = width, most = width) {
-      let line = 0;
-      for await (const batch of lineBatches(source)) {
-        for (const text of batch) {
-          if (++line < first.line || text === header || commentMark.test(text)) continue;
-          const cells = splitCells(text, separator);
-          if (cells.length === 0) continue;
-          if (cells.length < fewest || cells.length > most) {
-            const found = `${cells.length} ${cells.length === 1 ? 'value' : 'values'}`;
-            const cause =
-              numbersIn(cells) === 0
-                ? `${quoted(text.trim())} is not a row of numbers; remove it or start it with #`
-                : `the row has ${found}, but the table has ${cells.length < fewest ? Math.max(width, fewest) : most} columns`;
-            throw new VirialError(`${name}, line ${line}: ${cause}`);
-          }
-          visit(cells, line);
-        }
-      }
-    },
-    number(cell, line, column) {
+    number(cell, line, label) {
       const value = parseNumber(cell, decimalMark);
       if (Number.isFinite(value)) return value;
-      throw new VirialError(`${name}, line ${line}: ${column} ${whyNoNumber(cell, decimalMark)}`);
+      throw new VirialError(`${name}, line ${line}: ${label} ${whyNoNumber(cell, decimalMark)}`);
+    },
+    forEachRow: (visit, fewest, most) => table.scanRows((row) => visit(row.cells(), row.line), fewest, most),
+    async scanRows(visit, fewest = width, most = width) {
+      const values = new Float64Array(most);
+      const separatorCode = separator.charCodeAt(0);
+      let text = '';
+      let cells: string[] | undefined;
+      const row = {
+        line: 0,
+        isPlain: false,
+        cells: (): string[] => (cells ??= splitCells(text, separator)),
+        number: (column: number, label: string): number =>
+          row.isPlain ? values[column] : table.number(row.cells()[column], row.line, label),
+      };
+      const visitLines = (batch: readonly string[]): void => {
+        for (text of batch) {
+          if (++row.line < first.line) continue;
+          cells = undefined;
+          const plainCount = decimalMark === '.' ? scanPlainRow(text, separatorCode, values) : -1;
+          row.isPlain = plainCount >= 0;
+          if (!row.isPlain && (text === header || commentMark.test(text))) continue;
+          const count = row.isPlain ? plainCount : row.cells().length;
+          if (count === 0) continue;
+          if (count < fewest || count > most) {
+            const found = `${count} ${count === 1 ? 'value' : 'values'}`;
+            const cause =
+              numbersIn(row.cells()) === 0
+                ? `${quoted(text.trim())} is not a row of numbers; remove it or start it with #`
+                : `the row has ${found}, but the table has ${count < fewest ? Math.max(width, fewest) : most} columns`;
+            throw new VirialError(`${name}, line ${row.line}: ${cause}`);
+          }
+          visit(row);
+        }
+      };
+      for await (const batch of lineBatches(source)) visitLines(batch);
     },
   };
+  return table;
 }

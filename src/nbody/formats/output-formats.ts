@@ -73,7 +73,9 @@ export function checkEncoding(format: OutputFormat, encoding: Encoding): void {
 /** The names of a snapshot's files, as GADGET numbers them: snap.0, snap.1... or snap.0.hdf5, snap.1.hdf5... */
 export function outputPaths(path: string, files = 1): string[] {
   if (files === 1) return [path];
+  // yt takes the first dot in a name for the one before the number.
+  const stem = path.replace(/\.gadget[12]?(?=(?:\.gz)?$)/i, '');
   return Array.from({ length: files }, (_, index) =>
-    path.replace(/(?:\.hdf5|\.h5)?(?:\.gz)?$/i, (end) => `.${index}${end}`),
+    stem.replace(/(?:\.hdf5|\.h5)?(?:\.gz)?$/i, (end) => `.${index}${end}`),
   );
 }

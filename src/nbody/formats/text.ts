@@ -2,17 +2,22 @@
 import { VirialError } from '../../errors.js';
 import { looksNumeric, quoted } from '../../io/cells.js';
 import type { ByteSource } from '../../io/source.js';
-import { type Table, openTable } from '../../io/table.js';
+import { type Row, type Table, openTable } from '../../io/table.js';
 import { type Role, type Roles, columnsCure } from './columns.js';
 import { type Columns, type Part, allocate, copyColumns, overlaps, sliceOf } from './part.js';
 import { readTextHeader } from './text-header.js';
 
 const rowsPerBlock = 1 << 14;
 
-function parseId(table: Table, name: string, cell: string, line: number): bigint {
+/** A spreadsheet's row of sums would otherwise pass for one more body. */
+const totalsLabel = /^(?:(?:grand |sub)?totals?|sum|mean|average):?$/i;
+
+function parseId(name: string, row: Row, column: number): bigint {
+  if (row.isPlain && Number.isSafeInteger(row.number(column, 'id'))) return BigInt(row.number(column, 'id'));
+  const [cell, line] = [row.cells()[column], row.line];
   // Digits alone go straight to a BigInt, since a float64 would round ids above 2^53.
   const digits = /^[+-]?\d+$/.test(cell);
-  const value = digits ? 0 : table.number(cell, line, 'id');
+  const value = digits ? 0 : row.number(column, 'id');
   if (!Number.isSafeInteger(value)) {
     throw new VirialError(
       `${name}, line ${line}: id is ${quoted(cell)}, which is not a whole number with all its digits`,
@@ -48,10 +53,16 @@ export async function openText(source: ByteSource, columns?: string | readonly s
   const blocks: Columns[] = [];
   const lines: Float64Array[] = [];
   let [n, time, lowestId, highestId] = [0, header.time, 0n, 0n];
-  const value = (cells: string[], column: number | undefined, role: Role, line: number): number =>
-    column === undefined ? 0 : table.number(cells[column], line, role);
+  const value = (row: Row, column: number | undefined, role: Role): number =>
+    column === undefined ? 0 : row.number(column, role);
 
-  const addRow = (cells: string[], line: number): void => {
+  const addRow = (row: Row): void => {
+    const { line } = row;
+    const label = row.isPlain ? undefined : row.cells().find((cell) => totalsLabel.test(cell));
+    if (label)
+      throw new VirialError(
+        `${name}, line ${line}: ${quoted(label)} marks a summary, not a body; remove the row or start it with #`,
+      );
     const i = n++ % rowsPerBlock;
     if (i === 0) {
       blocks.push(allocate(rowsPerBlock, has));
@@ -60,32 +71,32 @@ export async function openText(source: ByteSource, columns?: string | readonly s
     const { id, mass, position, velocity, type, softening } = blocks[blocks.length - 1];
     lines[lines.length - 1][i] = line;
     if (roles.id !== undefined) {
-      const parsed = parseId(table, name, cells[roles.id], line);
+      const parsed = parseId(name, row, roles.id);
       if (parsed < lowestId) lowestId = parsed;
       if (parsed > highestId) highestId = parsed;
       id[i] = parsed;
     }
-    mass[i] = value(cells, roles.mass, 'mass', line);
+    mass[i] = value(row, roles.mass, 'mass');
     if (mass[i] < 0 && !header.hasHeadings && columns === undefined) {
       throw new VirialError(
         `${name}, line ${line}: the mass is negative (${mass[i]}); if column ${roles.mass! + 1} is not the mass, ${columnsCure}`,
       );
     }
-    position[3 * i] = value(cells, roles.x, 'x', line);
-    position[3 * i + 1] = value(cells, roles.y, 'y', line);
-    position[3 * i + 2] = value(cells, roles.z, 'z', line);
-    velocity[3 * i] = value(cells, roles.vx, 'vx', line);
-    velocity[3 * i + 1] = value(cells, roles.vy, 'vy', line);
-    velocity[3 * i + 2] = value(cells, roles.vz, 'vz', line);
-    if (softening) softening[i] = value(cells, roles.softening, 'softening', line);
+    position[3 * i] = value(row, roles.x, 'x');
+    position[3 * i + 1] = value(row, roles.y, 'y');
+    position[3 * i + 2] = value(row, roles.z, 'z');
+    velocity[3 * i] = value(row, roles.vx, 'vx');
+    velocity[3 * i + 1] = value(row, roles.vy, 'vy');
+    velocity[3 * i + 2] = value(row, roles.vz, 'vz');
+    if (softening) softening[i] = value(row, roles.softening, 'softening');
     if (type) {
-      const kind = value(cells, roles.type, 'type', line);
+      const kind = value(row, roles.type, 'type');
       type[i] = kind;
       if (type[i] !== kind)
         throw new VirialError(`${name}, line ${line}: type is ${kind}, not a whole number from 0 to 255`);
     }
     if (roles.time !== undefined) {
-      const rowTime = value(cells, roles.time, 'time', line);
+      const rowTime = value(row, roles.time, 'time');
       if (n === 1) time = rowTime;
       if (rowTime !== time) {
         throw new VirialError(
@@ -96,7 +107,7 @@ export async function openText(source: ByteSource, columns?: string | readonly s
   };
   // Between spaces a missing value shifts all that follow, so there every row must be full.
   const fewest = table.separator === ' ' ? table.width : Math.max(...Object.values(roles)) + 1;
-  await table.forEachRow(addRow, fewest, header.width);
+  await table.scanRows(addRow, fewest, header.width);
 
   if (header.count && header.count.n !== n) {
     throw new VirialError(

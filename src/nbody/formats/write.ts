@@ -104,6 +104,11 @@ function encodeHdf5(
 ): EncodedFile[] {
   const typeCount = bodies.type?.reduce((most, type) => Math.max(most, type + 1), 6) ?? 6;
   const groups = groupBodies(bodies, typeCount, (type) => type, note);
+  if (format === 'swift' && bodies.position.some((x) => x < 0)) {
+    note(
+      "SWIFT's box starts at the origin, so readers that crop to it, such as yt, miss the bodies with negative coordinates",
+    );
+  }
   const { files = 1, compress = false } = options;
   const file = {
     layout: format === 'hdf5' ? 'gadget4' : format,

@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { decoded } from './samples.js';
+
+/** A made-up table in the layout of Horizons, with x = 1 at its first date, 2 at its second... */
+function table({
+  target = 'A (1)',
+  centre = 'Sun (10)',
+  units = 'KM-S',
+  frame = 'ICRF',
+  gm = '',
+  dates = [2451545.5],
+  csv = false,
+}) {
+  const state = (date: number, i: number) =>
+    csv
+      ? `${date}, A.D. 2000-Jan-02, ${i + 1}.0E+00, -2.0E+00, 3.0E+00, 4.0E+00, 5.0E+00, -6.0E+00,`
+      : `${date} = A.D. 2000-Jan-02 TDB\n X = ${i + 1}.0E+00 Y =-2.0E+00 Z = 3.0E+00\n VX= 4.0E+00 VY= 5.0E+00 VZ=-6.0E+00`;
+  return [
+    ` GM 1-sigma (km^3/s^2) = 9   ${gm}`,
+    `Target body name: ${target}    {source: none}`,
+    `Center body name: ${centre}    {source: none}`,
+    `Output units    : ${units}`,
+    'Output type     : GEOMETRIC cartesian states',
+    `Reference frame : ${frame}`,
+    '   X= 9.0E+00  Y= 9.0E+00  Z= 9.0E+00',
+    csv ? 'JDTDB, Calendar Date (TDB), X, Y, Z, VX, VY, VZ,' : 'JDTDB',
+    '$$SOE',
+    ...dates.map(state),
+    '$$EOE\n',
+  ].join('\n');
+}
+
+test('tables join at the first date that they share, in the units of the first', async () => {
+  const bodies = await decoded([
+    table({ dates: [1.5, 2.5, 3.5] }),
+    JSON.stringify({ result: table({ target: 'B (2)', units: 'AU-D', dates: [2.5, 3.5], csv: true }) }),
+  ]);
+  expect([...bodies.position]).toEqual([2, -2, 3, ...[1, -2, 3].map((x) => x * 149_597_870.7)]);
+  expect(bodies.velocity[2]).toBe(-6);
+  expect(bodies.velocity[3]).toBeCloseTo((4 * 149_597_870.7) / 86_400, 9);
+  expect(bodies.notes.join()).toMatch(
+    /time 0 is JD 2.5 TDB.*no GM is given for A \(1\), B \(2\).*Sun \(10\), is not among/,
+  );
+});
+
+test('tables saved one after another in one file are all read', async () => {
+  expect((await decoded(table({}) + table({ target: 'B (2)' }))).n).toBe(2);
+});
+
+test.each([
+  ['GM= 62.5', 62.5],
+  ['GM, km^3/s^2   = 62.5', 62.5],
+  ['GM (km^3/s^2)  = 62.5+-0.1', 62.5],
+  ['GM (10^2 km^3/s^2) = 0.625', 62.5],
+  ['GM= n.a.', 0],
+])('%s gives its mass', async (gm, value) => {
+  const { mass, units } = await decoded(table({ gm }));
+  expect(mass[0] * units!.G).toBeCloseTo(value, 11);
+});
+
+test.each([
+  [{ dates: [7.5] }, 'the epoch differs: in.0 has JD 2451545.5, but in.1 has JD 7.5'],
+  [{ centre: 'Earth (399)' }, 'the centre differs: in.0 has Sun (10), but in.1 has Earth (399)'],
+  [{ frame: 'Ecliptic of J2000.0' }, 'the reference plane differs'],
+  [
+    { frame: 'ICRF/J2000.0\nCoordinate systm: Ecliptic and Mean Equinox of Reference Epoch' },
+    'the reference plane differs',
+  ],
+  [{ target: 'A (1)' }, 'both hold A (1)'],
+])('a second table with %j is refused', async (change, message) => {
+  await expect(decoded([table({}), table({ target: 'B (2)', ...change })])).rejects.toThrow(message);
+});
+
+test('a table that is cut off or lacks velocities is refused', async () => {
+  await expect(decoded(table({}).slice(0, -12))).rejects.toThrow('with no $$EOE');
+  await expect(decoded(table({}).replace(/ VX=.*\n/, ''))).rejects.toThrow('line 10: VX is missing');
+});
