@@ -15,7 +15,15 @@ function workspace() {
 test('bodies pass through a chain of formats unchanged, and lost units are reported', () => {
   const path = workspace();
   expect(virial('convert', path('in.csv'), path('a.hdf5'), '--units', 'solar', '--files', '2').stderr).toBe('');
-  const { stdout } = virial('convert', path('a.0.hdf5'), path('a.1.hdf5'), path('b.gadget.gz'), '--json');
+  const { stdout } = virial(
+    'convert',
+    path('a.0.hdf5'),
+    path('a.1.hdf5'),
+    path('b.gadget.gz'),
+    '--json',
+    '--float-bits',
+    '64',
+  );
   expect(JSON.parse(stdout)).toMatchObject({ n: 2, from: 'hdf5', format: 'gadget1' });
   expect(JSON.parse(stdout).notes.join()).toMatch('read it back with --units solar');
   virial('convert', path('b.gadget.gz'), path('out'), '--format', 'csv');

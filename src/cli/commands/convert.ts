@@ -68,7 +68,7 @@ export function register(program: Command): void {
         'big',
       ]),
     )
-    .option('--float-bits <bits>', 'for GADGET and HDF5: 32 or 64 (default: enough to keep every digit)', bits)
+    .option('--float-bits <bits>', '32 or 64, for GADGET (default: 32) and HDF5 (default: 64)', bits)
     .option('--id-bits <bits>', 'for GADGET and HDF5: 32 or 64 (default: enough to keep every id)', bits)
     .option('--files <count>', 'for GADGET and HDF5: spread the snapshot over numbered files', counting)
     .option('--compress', 'for HDF5: deflate the datasets')

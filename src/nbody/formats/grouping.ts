@@ -52,12 +52,12 @@ export function massTableOf({ mass }: Bodies, groups: Groups): number[] {
   );
 }
 
-export function fitsFloat32(...columns: (Float64Array | undefined)[]): boolean {
+function fitsFloat32(...columns: (Float64Array | undefined)[]): boolean {
   return columns.every((values) => !values || values.every((value) => Math.fround(value) === value));
 }
 
-/** Says that float32 rounds the values, and refuses those that it would lose altogether. */
-export function checkNarrowing(bodies: Bodies, note: (message: string) => void): void {
+/** Says that float32 rounds the values, and refuses those that it would lose altogether. `cure` gives float64. */
+export function checkNarrowing(bodies: Bodies, cure: string, note: (message: string) => void): void {
   const { mass, position, velocity, softening } = bodies;
   for (const [quantity, values] of Object.entries({ mass, position, velocity, softening })) {
     const largest = values?.reduce((most, value) => Math.max(most, Math.abs(value)), 0) ?? 0;
@@ -69,11 +69,10 @@ export function checkNarrowing(bodies: Bodies, note: (message: string) => void):
           ? mass.find(tooSmall)
           : undefined;
     if (lost !== undefined)
-      throw new VirialError(
-        `a ${quantity} of ${lost} is beyond the range of float32; write float64, in HDF5 for example`,
-      );
+      throw new VirialError(`a ${quantity} of ${lost} is beyond the range of float32; use ${cure}`);
   }
-  if (!fitsFloat32(mass, position, velocity, softening)) note('values are rounded to float32, about 7 digits');
+  if (!fitsFloat32(mass, position, velocity, softening))
+    note(`values are rounded to float32, about 7 digits; ${cure} keeps them all`);
 }
 
 export function idsFit32Bits({ id }: Bodies): boolean {

@@ -4,7 +4,7 @@ import { VirialError } from '../../errors.js';
 export interface Encoding {
   /** GADGET is little-endian by default, and tipsy big-endian ("standard"; little-endian is "native"). */
   readonly byteOrder?: 'little' | 'big';
-  /** By default 64, except in a GADGET file whose values all fit in 32. */
+  /** By default 64 in HDF5, and 32 in GADGET files. */
   readonly floatBits?: 32 | 64;
   /** By default 64, except in a GADGET file whose ids all fit in 32. */
   readonly idBits?: 32 | 64;

@@ -6,12 +6,12 @@ import { unitsNamed } from '../units.js';
 import { gadgetChunks } from './gadget-writer.js';
 import {
   checkNarrowing,
-  fitsFloat32,
   groupBodies,
   idsCountFromZero,
   idsFit32Bits,
   massTableOf,
   shareOf,
+  typeOf,
 } from './grouping.js';
 import { type Hdf5Library, withScratchFile } from './hdf5-library.js';
 import { writeHdf5 } from './hdf5-writer.js';
@@ -58,12 +58,11 @@ function encodeGadget(bodies: Bodies, named: boolean, options: EncodeOptions, no
   if (bodies.type?.some((type) => type > 5)) note('GADGET has six types, so those above 5 become 5');
   const groups = groupBodies(bodies, 6, (type) => Math.min(type, 5), note);
   const massTable = massTableOf(bodies, groups);
-  const listedMasses = groups.some((group, type) => group.length > 0 && massTable[type] === 0);
-  const floatBits =
-    options.floatBits ??
-    (fitsFloat32(bodies.position, bodies.velocity, listedMasses ? bodies.mass : undefined) ? 32 : 64);
-  if (floatBits === 64 && !options.floatBits)
-    note('values are float64, to keep every digit; --float-bits 32 suits programs that expect float32');
+  // Float32 is what other programs expect: yt 4.1 takes a float64 file without complaint, and gets wrong values.
+  const { floatBits = 32 } = options;
+  const listedMasses = bodies.mass.filter((_, i) => massTable[Math.min(typeOf(bodies, i), 5)] === 0);
+  if (floatBits === 32)
+    checkNarrowing({ ...bodies, mass: listedMasses, softening: undefined }, '--float-bits 64', note);
   if (bodies.id.some((id) => id < 0n)) note('GADGET ids are unsigned, so negative ones have 2^64 added');
   const { files = 1 } = options;
   const file = {
@@ -83,7 +82,7 @@ function encodeGadget(bodies: Bodies, named: boolean, options: EncodeOptions, no
 }
 
 function encodeTipsy(bodies: Bodies, options: EncodeOptions, note: Note): EncodedFile[] {
-  checkNarrowing(bodies, note);
+  checkNarrowing(bodies, 'HDF5', note);
   if (bodies.type?.some((type) => ![0, 1, 4].includes(type))) {
     note(
       'tipsy has only gas (type 0), dark matter (1) and stars (4): types 2 and 3 become stars, and those above 4 dark matter',
@@ -102,6 +101,7 @@ function encodeHdf5(
   provenance: string,
   note: Note,
 ): EncodedFile[] {
+  if (options.floatBits === 32) checkNarrowing(bodies, '--float-bits 64', note);
   const typeCount = bodies.type?.reduce((most, type) => Math.max(most, type + 1), 6) ?? 6;
   const groups = groupBodies(bodies, typeCount, (type) => type, note);
   if (format === 'swift' && bodies.position.some((x) => x < 0)) {
@@ -144,7 +144,6 @@ export function encodeBodies(bodies: Bodies, format: OutputFormat, options: Enco
     typeof value === 'bigint' ? String(value) : value,
   );
   noteLosses(bodies, format, note);
-  if (options.floatBits === 32) checkNarrowing(bodies, note);
   switch (format) {
     case 'csv':
       return [{ chunks: () => bodyCsvChunks(bodies) }];

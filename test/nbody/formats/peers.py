@@ -41,7 +41,24 @@ def by_h5py(path):
         }
 
 
+def wide_gadget(path):
+    """Format 1, little-endian, with 64-bit values and ids."""
+    data, records = path.read_bytes(), []
+    while data:
+        length = int.from_bytes(data[:4], "little")
+        assert data[:4] == data[4 + length : 8 + length]
+        records.append(data[4 : 4 + length])
+        data = data[8 + length :]
+    header, position, velocity, ids, listed = records
+    mass = np.repeat(np.frombuffer(header, "<f8", 6, 24), np.frombuffer(header, "<i4", 6))
+    mass[mass == 0] = np.frombuffer(listed, "<f8")
+    values = lambda record, kind: np.frombuffer(record, kind).tolist()
+    return {"id": values(ids, "<u8"), "mass": mass.tolist(), "position": values(position, "<f8"), "velocity": values(velocity, "<f8")}
+
+
 def by_numpy(path):
+    if path.suffix == ".gadget":
+        return wide_gadget(path)
     if path.suffix == ".npy":
         rows = np.load(path)
     elif path.suffix == ".csv":

@@ -36,7 +36,6 @@ test.runIf(has('yt'))('yt gets the same bodies from GADGET, tipsy and HDF5 files
   const outputs: [string, WriteOptions, string][] = [
     ['a.gadget', {}, 'GadgetDataset'],
     ['b.gadget', { format: 'gadget2', byteOrder: 'big' }, 'GadgetDataset'],
-    ['c.gadget', { floatBits: 64 }, 'GadgetDataset'],
     ['d.gadget', { files: 2 }, 'GadgetDataset'],
     ['e.tipsy', {}, 'TipsyDataset'],
     ['f.tipsy', { byteOrder: 'little' }, 'TipsyDataset'],
@@ -81,6 +80,10 @@ describe.runIf(has('h5py'))('h5py and numpy', () => {
         ['a.txt', {}],
       ]),
     ).toEqual([expected, expected, expected]);
+  });
+
+  test('get the same bodies from a GADGET file in float64, which yt 4.1 misreads', async () => {
+    expect(await readBy('numpy', [['a.gadget', { floatBits: 64, idBits: 64 }]])).toEqual([expected]);
   });
 
   test('write files that we read, or refuse by name', async () => {

@@ -44,10 +44,10 @@ const cases: [OutputFormat, Encoding, ('id' | 'softening' | 'time' | 'units')[]]
   ['tsv', {}, ['id', 'softening']],
   ['npy', {}, ['id', 'softening']],
   ['txt', {}, ['id', 'softening', 'time', 'units']],
-  ['gadget1', {}, ['id', 'time']],
+  ['gadget1', { floatBits: 64 }, ['id', 'time']],
   ['gadget1', { byteOrder: 'big', floatBits: 32, files: 3 }, ['id', 'time']],
   ['gadget2', { floatBits: 32 }, ['id', 'time']],
-  ['gadget2', { byteOrder: 'big', idBits: 64, files: 2 }, ['id', 'time']],
+  ['gadget2', { byteOrder: 'big', floatBits: 64, idBits: 64, files: 2 }, ['id', 'time']],
   ['tipsy', {}, ['softening', 'time']],
   ['tipsy', { byteOrder: 'little' }, ['softening', 'time']],
   ['hdf5', {}, ['id', 'softening', 'time', 'units']],
@@ -118,5 +118,6 @@ test('values that a narrow type would lose are refused, and rounding is reported
   );
   const notes: string[] = [];
   await encoded({ ...five, position: five.position.map(() => 0.1) }, 'tipsy', { onNote: (note) => notes.push(note) });
-  expect(notes.join()).toMatch('rounded to float32');
+  await encoded({ ...five, position: five.position.map(() => 0.1) }, 'gadget1', { onNote: (note) => notes.push(note) });
+  expect(notes.join()).toMatch(/rounded to float32.*HDF5 keeps.*rounded to float32.*--float-bits 64 keeps/);
 });
