@@ -17,6 +17,7 @@ export const typicalGpu: Capabilities = {
   subgroupWidth: 32,
   simd: false,
   processors: 64,
+  watchdog: true,
   maxThreads: 1024,
   maxGroups: 2 ** 31 - 1,
   sharedBytes: 48 * 1024,

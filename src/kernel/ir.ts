@@ -19,6 +19,8 @@ export interface Capabilities {
   readonly simd: boolean;
   /** Multiprocessors, or CPU threads. An estimate where the driver does not tell. */
   readonly processors: number;
+  /** The system may reset the device if a launch runs long, so schedules keep a thread under 30,000 turns of its loops. */
+  readonly watchdog: boolean;
   readonly maxThreads: number;
   readonly maxGroups: number;
   readonly sharedBytes: number;

@@ -92,6 +92,7 @@ export async function openCpu(team: Team): Promise<Driver<Span>> {
       subgroupWidth: 0,
       simd: true,
       processors: team.threads,
+      watchdog: false,
       maxThreads: 1024,
       maxGroups: 2 ** 30,
       sharedBytes: threadArrayBytes / 2,

@@ -43,6 +43,7 @@ export const attributes = {
   sharedBytes: [8, 74],
   warpSize: [10, 87],
   processors: [16, 63],
+  watchdog: [17, 18],
 } as const;
 
 /** The same status in both. */
@@ -100,6 +101,7 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
       subgroupWidth: attribute('warpSize'),
       simd: false,
       processors: attribute('processors'),
+      watchdog: attribute('watchdog') !== 0,
       maxThreads: attribute('maxThreads'),
       // HIP counts a grid's threads in 32 bits.
       maxGroups: 2 ** 22 - 1,

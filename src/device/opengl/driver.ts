@@ -29,6 +29,7 @@ function capabilitiesOf(gl: Api): Capabilities {
     processors: extensions.includes('GL_NV_shader_thread_group')
       ? integer(GL.SM_COUNT_NV)
       : guessProcessors(name, isSoftwareRenderer(name)),
+    watchdog: true,
     maxThreads: Math.min(integer(GL.MAX_COMPUTE_WORK_GROUP_INVOCATIONS), 1024),
     maxGroups: integerFrom((out) => gl.glGetIntegeri_v(GL.MAX_COMPUTE_WORK_GROUP_COUNT, 0, out)),
     sharedBytes: integer(GL.MAX_COMPUTE_SHARED_MEMORY_SIZE),

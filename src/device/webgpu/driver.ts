@@ -189,6 +189,7 @@ async function open(adapter: GPUAdapter, processors: number): Promise<WebgpuDriv
     subgroupWidth: device.features.has('subgroups') ? Math.min(adapter.info.subgroupMinSize ?? 4, 64) : 0,
     simd: false,
     processors,
+    watchdog: true,
     maxThreads: Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
     maxGroups: limits.maxComputeWorkgroupsPerDimension,
     sharedBytes: limits.maxComputeWorkgroupStorageSize,
