@@ -1,0 +1,92 @@
+/**
+ * A stable radix sort of unsigned keys with 32-bit values, least significant digit first.
+ * A pass is three launches (see `sort-pass.ts`); it reads the keys twice, and moves keys and values once.
+ */
+import type { DeviceBuffer } from '../device/buffer.js';
+import type { Device } from '../device/device.js';
+import { VirialError } from '../errors.js';
+import type { Type, U32 } from '../kernel/index.js';
+import { u32 } from '../kernel/index.js';
+import { groupSizeFor } from './group-sum.js';
+import { requireCapacity, requireCount } from './prefix.js';
+import type { Key, SortSchedule } from './sort-pass.js';
+import { scanCounts } from './sort-pass.js';
+import { serialSchedule } from './sort-serial.js';
+import { tileFor, tiledSchedule } from './sort-tiled.js';
+
+/** Keys are compared by their bits from `fromBit` up to but not including `toBit`; by default, all. */
+export interface BitRange {
+  readonly fromBit?: number;
+  readonly toBit?: number;
+}
+
+/** Kept so that all sorts on a device share their compiled kernels. */
+const schedules = new WeakMap<Device, Record<string, SortSchedule | undefined>>();
+
+function scheduleFor(device: Device, key: Type<Key>): SortSchedule {
+  const { capabilities } = device;
+  const known = schedules.get(device) ?? {};
+  schedules.set(device, known);
+  return (known[key.label] ??= capabilities.simd
+    ? serialSchedule(key, capabilities.processors, 11)
+    : tiledSchedule(key, tileFor(capabilities, key)));
+}
+
+export class RadixSort<K extends Key = Key> {
+  private readonly spare: { keys: DeviceBuffer<K>; values: DeviceBuffer<U32> };
+  private readonly counts: DeviceBuffer<U32>;
+  private readonly totals: DeviceBuffer<U32>;
+
+  /** `key` is `u32` or `u64`. Scratch memory is a second copy of `capacity` keys and values, and a table of counts. */
+  constructor(
+    private readonly device: Device,
+    private readonly key: Type<K>,
+    readonly capacity: number,
+    private readonly schedule: SortSchedule = scheduleFor(device, key),
+  ) {
+    if (key.label !== 'u32' && key.label !== 'u64')
+      throw new VirialError(`keys to sort are u32 or u64, not ${key.label}`);
+    requireCapacity('a sort', capacity);
+    const radix = 2 ** schedule.digitBits;
+    const cells = radix * schedule.maxGroups(capacity);
+    device.requireMemory(4 * (capacity * (key.width + 1) + cells + radix), `a sort of ${capacity} keys`);
+    this.spare = { keys: device.buffer(key, capacity), values: device.buffer(u32, capacity) };
+    this.counts = device.buffer(u32, cells);
+    this.totals = device.buffer(u32, radix);
+  }
+
+  /** Queues the sort of the first `count` keys, each with its value. Equal keys keep their order. */
+  sort(keys: DeviceBuffer<K>, values: DeviceBuffer<U32>, count: number, bits: BitRange = {}): void {
+    const { device, schedule, counts, totals } = this;
+    const width = 32 * this.key.width;
+    const { fromBit = 0, toBit = width } = bits;
+    requireCount('a sort', count, this.capacity, keys, values);
+    if (!Number.isInteger(fromBit) || !Number.isInteger(toBit) || fromBit < 0 || fromBit > toBit || toBit > width) {
+      throw new VirialError(`bits ${fromBit} to ${toBit} are not a range of a ${width}-bit key`);
+    }
+    if (count < 2) return;
+    const perGroup = schedule.perGroup(count);
+    const groups = Math.ceil(count / perGroup);
+    const grid = { groups, threads: schedule.threads };
+    const threads = groupSizeFor(device.capabilities);
+    let [from, to] = [{ keys, values }, this.spare];
+    let shift = fromBit;
+    for (let left = Math.ceil((toBit - fromBit) / schedule.digitBits); left > 0; left--) {
+      // Digits of even size have the fewest values, and so scatter to the fewest places.
+      const digitBits = Math.ceil((toBit - shift) / left);
+      const pass = { counts, count, groups, perGroup, shift, mask: 2 ** digitBits - 1 };
+      device.launch(schedule.count, grid, { keys: from.keys, ...pass });
+      device.launch(scanCounts, { groups: 2 ** digitBits, threads }, { counts, totals, groups });
+      device.launch(schedule.scatter, grid, { ...from, sortedKeys: to.keys, sortedValues: to.values, totals, ...pass });
+      [from, to] = [to, from];
+      shift += digitBits;
+    }
+    if (from.keys === keys) return;
+    from.keys.copyTo(keys, { count });
+    from.values.copyTo(values, { count });
+  }
+
+  free(): void {
+    for (const buffer of [this.spare.keys, this.spare.values, this.counts, this.totals]) buffer.free();
+  }
+}

@@ -1,0 +1,4 @@
+import { onEveryDevice } from '../devices.js';
+import { parallel } from './cases.js';
+
+onEveryDevice(parallel);
