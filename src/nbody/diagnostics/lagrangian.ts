@@ -1,0 +1,74 @@
+/**
+ * Lagrangian radii: for each fraction, the distance of the first member at which the enclosed mass reaches that share.
+ * The device sorts the members by distance and adds up their masses in runs; the host looks into one run for each radius.
+ */
+import { gridFor } from '../../device/device.js';
+import { decode, f32, input, kernel, length, loop, output, u32, u64, variable, when } from '../../kernel/index.js';
+import { RadixSort } from '../../parallel/sort.js';
+import type { Triple } from '../frame.js';
+import type { System } from '../system.js';
+import { memberCount, memberMass, memberMassOnHost, readPosition, withScratch } from './members.js';
+
+/** The shares of the mass within each of a report's `lagrangianRadii`. */
+export const lagrangianFractions: readonly number[] = [0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9];
+
+const runLength = 1024;
+/** Keeps rounding from deciding whether 50 of 100 equal masses make a half. */
+const reached = 1 - 1e-11;
+
+/** The first of `masses` with which their sum reaches `wanted`, and what was still wanting before it. */
+function firstToReach(masses: Float64Array, wanted: number): [index: number, wanting: number] {
+  let [index, wanting] = [0, wanted];
+  while (index < masses.length - 1 && masses[index] < wanting) wanting -= masses[index++];
+  return [index, wanting];
+}
+
+/** Gives a function that finds the radii about a centre, all in internal units. */
+export function radiusFinder(system: System): (center: Triple) => Promise<number[]> {
+  const { device, vector, wide, position, traits } = system;
+  const count = memberCount(system);
+  const runs = Math.ceil(count / runLength);
+
+  // The bits of positive floats are in the floats' order. Keys are 64 bits wide to share the curve's sorting kernels.
+  const keyParameters = { position: input(vector), center: vector, keys: output(u64), order: output(u32), count: u32 };
+  const distanceKeys = kernel('distanceKeys', keyParameters, (args, { id }) => {
+    when(id.lt(args.count), () => {
+      args.keys.set(id, u64(f32(length(args.position.at(id).sub(args.center))).bitcast('u32')));
+      args.order.set(id, id);
+    });
+  });
+
+  const runParameters = { traits: input(traits.type), order: input(u32), runMasses: output(wide), count: u32 };
+  const weighRuns = kernel('weighRuns', runParameters, (args, { id }) => {
+    const first = id.mul(runLength);
+    when(first.lt(args.count), () => {
+      const mass = variable(wide(0), 'mass');
+      loop(first, first.add(runLength).min(args.count), (rank) => {
+        mass.set(mass.add(memberMass(system, args.traits, args.order.at(rank))));
+      });
+      args.runMasses.set(id, mass);
+    });
+  });
+
+  return async (center) =>
+    withScratch(system, async (scratch) => {
+      const [keys, order, runMasses] = [
+        scratch.buffer(u64, count),
+        scratch.buffer(u32, count),
+        scratch.buffer(wide, runs),
+      ];
+      device.launch(distanceKeys, gridFor(count), { position, center, keys, order, count });
+      scratch.keep(new RadixSort(device, u64, count)).sort(keys, order, count, { toBit: 31 });
+      device.launch(weighRuns, gridFor(runs, 32), { traits, order, runMasses, count });
+      const masses = decode(wide, await runMasses.read());
+      const total = masses.reduce((sum, mass) => sum + mass);
+      const radiusOf = async (fraction: number): Promise<number> => {
+        const [run, wanting] = firstToReach(masses, fraction * total * reached);
+        const places = await order.read(run * runLength, Math.min(runLength, count - run * runLength));
+        const inRun = Float64Array.from(places, (place) => memberMassOnHost(system, place));
+        const body = await readPosition(system, places[firstToReach(inRun, wanting)[0]]);
+        return Math.hypot(...body.map((x, axis) => x - center[axis]));
+      };
+      return Promise.all(lagrangianFractions.map(radiusOf));
+    });
+}

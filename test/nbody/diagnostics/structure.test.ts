@@ -1,0 +1,4 @@
+import { onEveryDevice } from '../../devices.js';
+import { structure } from './cases.js';
+
+onEveryDevice(structure);
