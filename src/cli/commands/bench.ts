@@ -1,0 +1,55 @@
+/** `virial bench`: measures this machine, after checking each result. */
+import type { Command } from 'commander';
+import type { Measurement } from '../../bench/measurement.js';
+import type { Device } from '../../device/device.js';
+import { withDevice } from '../device.js';
+import { type CommonFlags, counting, defineCommand } from '../options.js';
+import { short } from '../physics.js';
+
+type Benchmark = (device: Device, n?: number) => AsyncIterable<Measurement> | Promise<Measurement[]>;
+
+const benchmarks: Record<string, () => Promise<Benchmark>> = {
+  direct: async () => (await import('../../bench/direct.js')).benchDirect,
+  hermite: async () => (await import('../../bench/hermite.js')).benchHermite,
+};
+
+const spell = (value: number): string =>
+  value !== 0 && (value >= 1e6 || value < 1e-2) ? value.toExponential(2) : short(value, value >= 1000 ? 6 : 3);
+
+function line({ name, seconds, figures }: Measurement): string {
+  const time = seconds < 1 ? `${short(1000 * seconds, 3)} ms` : `${short(seconds, 3)} s`;
+  return [
+    name.padEnd(46),
+    time.padStart(10),
+    ...Object.entries(figures).map(([key, value]) => `${key} ${spell(value)}`),
+  ].join('  ');
+}
+
+export function register(program: Command): void {
+  const command = defineCommand(
+    program,
+    'bench',
+    'Measure this machine, beside baselines',
+    'virial bench direct --device cuda',
+  );
+  command
+    .addArgument(command.createArgument('[name]', 'the benchmark').choices(Object.keys(benchmarks)).default('direct'))
+    .option('--n <count>', 'bodies, in place of the usual sizes', counting)
+    .action((name: string, flags: CommonFlags & { n?: number }) =>
+      withDevice(flags, async (device) => {
+        const measurements: Measurement[] = [];
+        const print = flags.json ? console.error : console.log;
+        print(`${name} on ${device.name} (${device.backend})`);
+        for await (const measurement of await (
+          await benchmarks[name]()
+        )(device, flags.n)) {
+          measurements.push(measurement);
+          print(line(measurement));
+        }
+        if (flags.json)
+          console.log(
+            JSON.stringify({ benchmark: name, device: device.backend, deviceName: device.name, measurements }),
+          );
+      }),
+    );
+}

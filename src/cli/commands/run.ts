@@ -1,0 +1,73 @@
+/** `virial run`: evolves bodies. */
+import type { Command } from 'commander';
+import type { Device } from '../../device/device.js';
+import type { Integrator } from '../../nbody/options.js';
+import { integratorNames } from '../../nbody/options.js';
+import type { Simulation } from '../../nbody/simulation.js';
+import { withDevice } from '../device.js';
+import { type InputFlags, addInputOptions } from '../input.js';
+import { defineCommand, positive } from '../options.js';
+import { type PhysicsFlags, addPhysicsOptions, loadBodiesFor, physicsOptions, short } from '../physics.js';
+import { warn } from '../report.js';
+import { type OutputFlags, addOutputOptions } from '../run-options.js';
+
+export interface IntegratorFlags {
+  integrator?: Integrator['name'];
+  dt?: number;
+  eta?: number;
+}
+
+type RunFlags = InputFlags & PhysicsFlags & IntegratorFlags & OutputFlags;
+
+export function addIntegratorOptions(command: Command): Command {
+  const description = '(default: hermite6 up to 4,096 bodies; leapfrog for more, or with --dt or --steps)';
+  return command
+    .addOption(command.createOption('--integrator <name>', description).choices(integratorNames))
+    .option('--dt <X>', 'the step; for Hermite the largest (default: a step for each body)', positive)
+    .option(
+      '--eta <X>',
+      'the accuracy of steps for each body (default: hermite4 0.1, hermite6 0.4, leapfrog 0.125)',
+      positive,
+    );
+}
+
+/** A bound system far from equilibrium is rarer than a wrong G. */
+function warnOfUnits({ initialEnergy: { virialRatio }, settings, forces }: Simulation): void {
+  const plausible = virialRatio <= 0 || (virialRatio > 0.01 && virialRatio < 3);
+  if (plausible || settings.external.length > 0 || forces.system.massive < 16) return;
+  const balancing = short(2 * virialRatio * forces.system.frame.G, 2);
+  warn(
+    `the virial ratio K/|W| is ${short(virialRatio, 2)}, not near 0.5 as it would be with G = ${balancing}; check --units or --G`,
+  );
+}
+
+/** The simulation, and one dynamical time on from its start. The bodies' arrays are let go once they are on the device. */
+async function start(device: Device, inputs: string[], flags: RunFlags): Promise<[Simulation, number]> {
+  const [{ Simulation }, { measureBulk }] = await Promise.all([
+    import('../../nbody/simulation.js'),
+    import('../../nbody/frame.js'),
+  ]);
+  const bodies = await loadBodiesFor(device, inputs, flags);
+  const { dt, eta, steps } = flags;
+  const name = flags.integrator ?? (steps !== undefined && eta === undefined ? 'leapfrog' : undefined);
+  const simulation = await Simulation.create(device, bodies, {
+    ...physicsOptions(flags),
+    integrator: { name, dt, eta },
+  });
+  return [simulation, bodies.time + Number(measureBulk(bodies, bodies.units.G).dynamicalTime.toPrecision(1))];
+}
+
+export function register(program: Command): void {
+  const example = 'virial run --model plummer --n 4096 --until 1 --out end.csv';
+  const command = defineCommand(program, 'run', 'Evolve bodies from files or a model', example);
+  addInputOptions(addPhysicsOptions(addIntegratorOptions(addOutputOptions(command))));
+  command.action(async (inputs: string[], flags: RunFlags) => {
+    const [{ drive }, { checkOutputs }] = await Promise.all([import('../drive.js'), import('../run-outputs.js')]);
+    await checkOutputs(flags, inputs);
+    await withDevice(flags, async (device) => {
+      const [simulation, until] = await start(device, inputs, flags);
+      warnOfUnits(simulation);
+      await drive(simulation, flags, { until }, false);
+    });
+  });
+}

@@ -1,0 +1,31 @@
+/** The options that `run` and `resume` share: how far to go, and what to write. */
+import type { Command } from 'commander';
+import type { CommonFlags } from './options.js';
+import { finite, nonNegative, positive, whole } from './options.js';
+
+export interface OutputFlags extends CommonFlags {
+  until?: number;
+  steps?: number;
+  out?: string;
+  format?: string;
+  snapshots?: string;
+  every?: number;
+  log?: string;
+  checkpoint?: string;
+  checkpointEvery: number;
+  plot?: string;
+}
+
+export function addOutputOptions(command: Command): Command {
+  return command
+    .option('--until <T>', 'the end time, which is reached exactly', finite)
+    .addOption(command.createOption('--steps <K>', 'or so many steps of --dt').argParser(whole).conflicts('until'))
+    .option('--out <file>', 'the final state: .csv, .txt, .hdf5, .gadget, .tipsy or .npy')
+    .option('--format <name>', 'the format of --out and of snapshots (default: by the extension of --out, or hdf5)')
+    .option('--snapshots <folder>', 'a numbered series, with --every')
+    .option('--every <T>', 'the time between snapshots and between rows of the log', positive)
+    .option('--log <file.csv>', 'energies, momenta and radii at each output time')
+    .option('--checkpoint <file>', 'written at intervals, at the end, and on Ctrl-C or SIGTERM')
+    .option('--checkpoint-every <seconds>', 'the wall time between checkpoints', nonNegative, 300)
+    .option('--plot <file>', 'a picture of the final state: .png or .svg');
+}

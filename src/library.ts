@@ -1,0 +1,24 @@
+/** `virial` on any platform: simulations, models and units. */
+export type { Device } from './device/device.js';
+export { RunError, VirialError } from './errors.js';
+export type { Bodies } from './nbody/bodies.js';
+export { emptyBodies } from './nbody/bodies.js';
+export type { Energy } from './nbody/conserved.js';
+export { convertUnits } from './nbody/conversion.js';
+export { bodiesFromOrbits, elementsFromState, elementsOfBody, stateFromOrbit } from './nbody/elements.js';
+export { forces } from './nbody/forces.js';
+export type { PotentialFunction } from './nbody/gravity/external.js';
+export type { Law } from './nbody/gravity/laws.js';
+export { discGalaxy } from './nbody/models/galaxy.js';
+export { hernquist } from './nbody/models/hernquist.js';
+export { king } from './nbody/models/king.js';
+export { merger } from './nbody/models/merger.js';
+export { plummer } from './nbody/models/plummer.js';
+export { solarSystem } from './nbody/models/solar-system.js';
+export { figureEight, pythagorean } from './nbody/models/three-body.js';
+export { uniformSphere } from './nbody/models/uniform.js';
+export type { SimulationOptions } from './nbody/options.js';
+export { direct, hermite4, hermite6, leapfrog, rk2, tree } from './nbody/options.js';
+export { Simulation } from './nbody/simulation.js';
+export type { Units } from './nbody/units.js';
+export { physicalUnits, unitsNamed } from './nbody/units.js';

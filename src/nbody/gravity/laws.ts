@@ -1,0 +1,126 @@
+/**
+ * Force laws. A law is a potential per unit mass, φ(r), given with its derivatives D(n+1) = (1/r) dD(n)/dr from D0 = φ.
+ * The acceleration toward a unit mass at separation d is D1 d. Jerk, snap and a cell's multipoles take D2, D3 and D4,
+ * which come as ratios because they would themselves overflow float32. What a kernel does not use is never computed.
+ */
+import type { Real, Vec3 } from '../../kernel/index.js';
+import { cube, dot, rsqrt, select, square } from '../../kernel/index.js';
+
+export interface Softening {
+  readonly length: Real;
+  readonly squared: Real;
+}
+
+export interface Radial {
+  readonly potential: Real;
+  /** D1 */
+  readonly strength: Real;
+  /** D2 / D1, D3 / D2 and D4 / D3 */
+  readonly ratios: readonly [Real, Real, Real];
+}
+
+export type Law = (separation: Vec3<Real>, softening: Softening) => Radial;
+
+/** φ = -1 / sqrt(r² + ε²) */
+const plummer: Law = (separation, softening) => {
+  const inverseDistance = rsqrt(dot(separation, separation, softening.squared));
+  const inverseSquare = square(inverseDistance);
+  return {
+    potential: inverseDistance.neg(),
+    strength: inverseDistance.mul(inverseSquare),
+    ratios: [inverseSquare.mul(-3), inverseSquare.mul(-5), inverseSquare.mul(-7)],
+  };
+};
+
+/** r, and a 1 / r that stays finite at r = 0, where only zeros multiply it. */
+function distanceAndInverse(separation: Vec3<Real>): [Real, Real] {
+  const squared = dot(separation, separation);
+  const inverse = rsqrt(squared.max(squared.type.startsWith('f64') ? 1e-200 : 1e-30));
+  return [squared.mul(inverse), inverse];
+}
+
+/** φ = -(2r + ε) / (2 (r + ε)²), whose force is d / (r + ε)³ */
+const additive: Law = (separation, softening) => {
+  const [distance, inverseDistance] = distanceAndInverse(separation);
+  const inversePadded = square(rsqrt(distance.add(softening.length)));
+  const fraction = distance.mul(inversePadded);
+  const inverseSquare = square(inverseDistance);
+  const second = fraction.mul(4).add(1);
+  const third = polynomial(fraction, [3, 12, 20]);
+  return {
+    potential: fraction.add(1).mul(inversePadded).mul(-0.5),
+    strength: cube(inversePadded),
+    ratios: [
+      inverseDistance.mul(inversePadded).mul(-3),
+      inverseSquare.mul(second).neg(),
+      inverseSquare.mul(third).div(second).neg(),
+    ],
+  };
+};
+
+/** Coefficients from the constant up. */
+function polynomial(x: Real, coefficients: number[]): Real {
+  const [last, ...lower] = coefficients.toReversed();
+  return lower.slice(1).reduce((sum, coefficient) => sum.mul(x).add(coefficient), x.mul(last).add(lower[0]));
+}
+
+/**
+ * The cubic spline of Monaghan and Lattanzio (1985) as GADGET has it: Newton's law from h = 2.8 ε on, and φ(0) = -1/ε.
+ * Beyond h / 2 it is written in the distance t to the edge, where the usual polynomials in r / h lose two digits.
+ */
+const spline: Law = (separation, softening) => {
+  const [distance, inverseDistance] = distanceAndInverse(separation);
+  const inverseSupport = rsqrt(softening.squared.mul(2.8 ** 2));
+  const u = select(distance.lt(softening.length.mul(2.8)), distance.mul(inverseSupport), 1);
+  const inverseSquare = square(inverseDistance);
+
+  const innerPull = polynomial(u, [32 / 3, 0, -192 / 5, 32]);
+  const innerRate = u.mul(96).sub(384 / 5);
+  const inner: Radial = {
+    potential: polynomial(u, [-14 / 5, 0, 16 / 3, 0, -48 / 5, 32 / 5]).mul(inverseSupport),
+    strength: innerPull.mul(cube(inverseSupport)),
+    ratios: [
+      innerRate.div(innerPull).mul(square(inverseSupport)),
+      inverseDistance.mul(inverseSupport).mul(96).div(innerRate),
+      inverseSquare.neg(),
+    ],
+  };
+
+  // The density is 64 t³ / (4π h³). Each ratio is Newton's, plus what the density and its slopes add.
+  const t = u.neg().add(1);
+  const t4 = square(square(t));
+  const enclosed = t4.mul(polynomial(t, [-16, 128 / 5, -32 / 3])).add(1);
+  const density = cube(u).mul(t).mul(64).div(enclosed);
+  const first = density.mul(square(t)).sub(3);
+  const second = density.mul(t).mul(u).mul(-3).div(first).sub(5);
+  const third = density.mul(u).mul(u.add(1)).mul(3).div(first.mul(second)).sub(7);
+  const outer: Radial = {
+    potential: enclosed
+      .mul(inverseDistance)
+      .add(
+        t4
+          .mul(polynomial(t, [16, -64 / 5]))
+          .mul(u)
+          .mul(inverseDistance),
+      )
+      .neg(),
+    strength: enclosed.mul(cube(inverseDistance)),
+    ratios: [first.mul(inverseSquare), second.mul(inverseSquare), third.mul(inverseSquare)],
+  };
+  return select(u.lt(0.5), inner, outer);
+};
+
+/** A law written in the user's lengths, for separations measured in `unit`. The three above have no scale of their own. */
+export function inUnitsOf(unit: number, law: Law): Law {
+  return (separation, { length, squared }) => {
+    const { potential, strength, ratios } = law(separation.mul(unit), {
+      length: length.mul(unit),
+      squared: squared.mul(unit ** 2),
+    });
+    const [first, second, third] = ratios.map((ratio) => ratio.mul(unit ** 2));
+    return { potential: potential.mul(unit), strength: strength.mul(unit ** 3), ratios: [first, second, third] };
+  };
+}
+
+export const laws = { plummer, spline, additive };
+export type SofteningKind = keyof typeof laws;

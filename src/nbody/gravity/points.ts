@@ -1,0 +1,175 @@
+/**
+ * Points: bodies narrowed to what a pair reads.
+ *
+ * A point's numbers are x, y, z, mass, then as needed: the low halves of x, y, z; the softening length; velocity;
+ * acceleration. On a GPU they lie together, padded to 16 bytes. On the CPU a pack's worth of points lie interleaved,
+ * all their x first, so that one load fills a register.
+ */
+import type {
+  Bool,
+  InputArray,
+  OutputArray,
+  Real,
+  Type,
+  U32,
+  Vec2,
+  Vec3,
+  VectorType,
+  Wide,
+} from '../../kernel/index.js';
+import { f32, select, tuple, twoFloat, vec2Of, vec3, zeroLike } from '../../kernel/index.js';
+import type { Arithmetic, System } from '../system.js';
+import type { Interaction, Pair, Term } from './interaction.js';
+
+export interface Point {
+  readonly mass: Real;
+  /** Position, velocity and acceleration, as deep as the interaction reads. */
+  readonly motion: Vec3<Real>[];
+  /** What the position lost in narrowing, in mixed precision. */
+  readonly low?: Vec3<Real>;
+  readonly softening?: Real;
+}
+
+/** Everything that a schedule needs to know about what it sums. */
+export interface Physics extends Arithmetic {
+  readonly interaction: Interaction;
+  readonly points: Points;
+  /** Whether a body's pair with itself gives zeros by itself, and need not be masked. */
+  readonly selfVanishes: boolean;
+  /** The softening length that all bodies share and its square, as a kernel's parameter and as its argument. */
+  readonly softeningType: VectorType<Vec2<Real>>;
+  readonly softening: [number, number];
+}
+
+export class Points {
+  /** The element of a buffer of points. */
+  readonly type: Type;
+  /** Points in a pack, or 1 on a GPU. */
+  readonly lanes: number;
+  private readonly size: number;
+
+  constructor(
+    private readonly arithmetic: Arithmetic,
+    private readonly shape: { readonly depth: number; readonly ownSoftening: boolean; readonly simd: boolean },
+  ) {
+    const { precision, real } = arithmetic;
+    const perRegister = precision === 'double' ? 2 : 4;
+    const numbers = 1 + 3 * shape.depth + (precision === 'mixed' ? 3 : 0) + (shape.ownSoftening ? 1 : 0);
+    this.size = shape.simd ? numbers : perRegister * Math.ceil(numbers / perRegister);
+    this.lanes = shape.simd ? perRegister : 1;
+    this.type = shape.simd ? real : tuple(real, this.size);
+  }
+
+  /** The length of a buffer for `n` points. */
+  lengthFor(n: number): number {
+    return this.shape.simd ? Math.ceil(n / this.lanes) * this.lanes * this.size : n;
+  }
+
+  narrow([mass, softening]: Wide[], motion: Vec3<Wide>[]): Point {
+    const { precision, real } = this.arithmetic;
+    return {
+      mass: real(mass),
+      motion: motion.slice(0, this.shape.depth).map((vector) => vector.map(real)),
+      low: precision === 'mixed' ? motion[0].map((x): Real => twoFloat(x).low) : undefined,
+      softening: this.shape.ownSoftening ? real(softening) : undefined,
+    };
+  }
+
+  private assemble(numbers: Real[]): Point {
+    const vector = (): Vec3<Real> => vec3(...(numbers.splice(0, 3) as [Real, Real, Real]));
+    const motion = [vector()];
+    const [mass] = numbers.splice(0, 1);
+    const low = this.arithmetic.precision === 'mixed' ? vector() : undefined;
+    const softening = this.shape.ownSoftening ? numbers.shift() : undefined;
+    while (motion.length < this.shape.depth) motion.push(vector());
+    return { mass, motion, low, softening };
+  }
+
+  /** A massless point so far off that every odd term with it is zero, to fill out a tile. */
+  padding(): Point {
+    const { real } = this.arithmetic;
+    const far = real(real === f32 ? 1.2345e18 : 1.2345e150);
+    return this.assemble([far, ...Array.from({ length: this.size - 1 }, () => real(0))]);
+  }
+
+  private startOf(index: U32): U32 {
+    return index
+      .div(this.lanes)
+      .mul(this.lanes * this.size)
+      .add(index.rem(this.lanes));
+  }
+
+  load(array: InputArray<unknown>, index: U32): Point {
+    if (!this.shape.simd) return this.assemble([...(array.at(index) as Real[])]);
+    const start = this.startOf(index);
+    return this.assemble(Array.from({ length: this.size }, (_, k) => array.at(start.add(k * this.lanes)) as Real));
+  }
+
+  /** The points from `lanes × pack` on. */
+  loadPack(array: InputArray<unknown>, pack: U32): Point {
+    const start = pack.mul(this.lanes * this.size);
+    return this.assemble(Array.from({ length: this.size }, (_, k) => array.packAt(start, k * this.lanes)));
+  }
+
+  store(array: OutputArray<unknown>, index: U32, { mass, motion: [position, ...rates], low, softening }: Point): void {
+    const numbers = [...position.components, mass, ...(low?.components ?? []), ...(softening ? [softening] : [])];
+    numbers.push(...rates.flatMap((rate) => rate.components));
+    while (numbers.length < this.size) numbers.push(zeroLike(mass));
+    if (!this.shape.simd) return array.set(index, numbers);
+    const start = this.startOf(index);
+    numbers.forEach((number, k) => array.set(start.add(k * this.lanes), number));
+  }
+}
+
+/** Below this, in internal units, 1 / ε³ nears the end of float32. */
+const leastSafeSoftening = 2 ** -30;
+
+/** `softening` is the length that all bodies share, or the least of their own, in internal units. */
+export function physicsOf(
+  system: System,
+  arithmetic: Arithmetic,
+  interaction: Interaction,
+  softening: number,
+): Physics {
+  const shape = { depth: interaction.depth, ownSoftening: system.ownSoftening, simd: system.device.capabilities.simd };
+  return {
+    ...arithmetic,
+    interaction,
+    points: new Points(arithmetic, shape),
+    selfVanishes: interaction.odd && softening > leastSafeSoftening,
+    softeningType: vec2Of(arithmetic.real),
+    softening: [softening, softening ** 2],
+  };
+}
+
+export function pairOf(target: Point, source: Point, shared: Vec2<Real>): Pair {
+  const motion = source.motion.map((vector, k) => vector.sub(target.motion[k]));
+  const { low: targetLow, softening: targetLength } = target;
+  if (source.low && targetLow) {
+    const high = source.motion[0].map((x, axis) => x.exactSub(target.motion[0].components[axis]));
+    motion[0] = high.add(source.low.map((x, axis) => x.exactSub(targetLow.components[axis])));
+  }
+  const length = targetLength && source.softening?.max(targetLength);
+  return {
+    motion,
+    softening: length ? { length, squared: length.mul(length) } : { length: shared.x, squared: shared.y },
+  };
+}
+
+/** A pair's terms and the two masses. Where `valid` is false both masses are zero and the terms are merely finite. */
+export function meet(
+  { interaction }: Physics,
+  target: Point,
+  source: Point,
+  softening: Vec2<Real>,
+  valid?: Bool,
+): { terms: Term[]; sourceMass: Real; targetMass: Real } {
+  const pair = pairOf(target, source, softening);
+  if (!valid) return { terms: interaction.terms(pair), sourceMass: source.mass, targetMass: target.mass };
+  const [{ x, y, z }, ...rates] = pair.motion;
+  const terms = interaction.terms({ ...pair, motion: [vec3(select(valid, x, 1), y, z), ...rates] });
+  return { terms, sourceMass: select(valid, source.mass, 0), targetMass: select(valid, target.mass, 0) };
+}
+
+export const zeros = <V>(type: (value: number) => V, count: number): V[] =>
+  Array.from({ length: count }, () => type(0));

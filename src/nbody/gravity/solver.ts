@@ -1,0 +1,50 @@
+/** What an integrator asks of gravity, whichever way it is summed. */
+import type { DeviceBuffer } from '../../device/buffer.js';
+import type { Grid } from '../../device/device.js';
+import { gridFor } from '../../device/device.js';
+import type { Numeric, U32, Vec3, Wide } from '../../kernel/index.js';
+import { vec3 } from '../../kernel/index.js';
+import type { Arithmetic, System } from '../system.js';
+import type { ExternalField } from './external.js';
+import type { Quantity } from './interaction.js';
+import { interactionOf } from './interaction.js';
+import type { Law } from './laws.js';
+import type { Physics } from './points.js';
+import { physicsOf } from './points.js';
+
+/** The forces of a run, in internal units. */
+export interface Forces {
+  readonly system: System;
+  readonly arithmetic: Arithmetic;
+  readonly law: Law;
+  /** The length that all bodies share, or the least of their own. */
+  readonly softening: number;
+  readonly external?: ExternalField;
+}
+
+export const physicsFor = ({ system, arithmetic, law, softening }: Forces, quantities: readonly Quantity[]): Physics =>
+  physicsOf(system, arithmetic, interactionOf(law, quantities), softening);
+
+/** The `count` bodies whose level is `from` or more. */
+export interface Subset {
+  readonly levels: DeviceBuffer<U32>;
+  readonly from: number;
+  readonly count: number;
+}
+
+/** Some quantities of the bodies' own gravity, summed for each body. */
+export interface Field {
+  /** Each body's sums, one quantity after another. */
+  readonly values: DeviceBuffer<Wide[]>;
+  /** Brings `values` up to date with the positions. With a subset, those of the other bodies become undefined. */
+  evaluate(subset?: Subset): Promise<void> | void;
+}
+
+export type Solver = (forces: Forces, quantities: readonly Quantity[]) => Field;
+
+/** The `k`-th vector in a list of sums. */
+export const vectorAt = <S extends Numeric<S>>(sums: readonly S[], k: number): Vec3<S> =>
+  vec3(sums[3 * k], sums[3 * k + 1], sums[3 * k + 2]);
+
+/** A thread for each of `count` bodies. Small groups spread a small system over more of a GPU. */
+export const gridOver = (count: number): Grid => gridFor(count, 128);

@@ -1,0 +1,162 @@
+/** Two ways to run block steps with no word from the host: three launches a step, or many steps in one small group. */
+import type { Bool, U32, Vec3 } from '../../../kernel/index.js';
+import {
+  Uint64,
+  barrier,
+  breakLoop,
+  input,
+  kernel,
+  loop,
+  output,
+  select,
+  u32,
+  uniform,
+  variable,
+  vec3u,
+  when,
+} from '../../../kernel/index.js';
+import { gridOver } from '../../gravity/solver.js';
+import { sumOverSources } from '../../gravity/source-loops.js';
+import type { TiledSchedule } from '../../gravity/tiled.js';
+import { listStart } from '../../gravity/tiled.js';
+import { noFault } from '../stepper.js';
+import type { HermiteBodies, State } from './body.js';
+import type { Time } from './clock.js';
+import { after, bankStart, cells, isLater, readTime, shallowestAt, writeTime } from './clock.js';
+
+/** Queues up to `count` block steps. Those that would end after the limit, or follow a fault, do nothing. */
+export type BlockSteps = (limit: readonly number[], count: number) => void;
+
+export const timeOf = ({ x, y, z }: Vec3<U32>): Time => ({ whole: x, fraction: new Uint64(y, z) });
+
+const mayStep = ({ clock }: State, next: Time, limit: Vec3<U32>): Bool =>
+  isLater(next, timeOf(limit)).not().and(clock.at(0).eq(noFault));
+
+function tally({ clock }: State, blockSteps: U32, bodySteps: U32): void {
+  clock.set(cells.blockSteps, clock.at(cells.blockSteps).add(blockSteps));
+  clock.set(cells.bodySteps, clock.at(cells.bodySteps).add(bodySteps));
+}
+
+/**
+ * Predict all and list those that are due; sum their forces; correct them. The bodies that are due have the deepest
+ * levels, and none of them can rise above the others at this time, so their new levels alone give the next block time.
+ */
+export function launchedSteps(bodies: HermiteBodies, schedule: TiledSchedule): BlockSteps {
+  const { system } = bodies.forces;
+  const { device, n } = system;
+  const { sources } = bodies;
+  const active = system.buffer('active', u32, listStart + n);
+  const common = { ...bodies.parameters, active: output(u32), bank: u32 };
+
+  const predict = kernel('hermitePredict', { ...common, ...sources.parameters, limit: vec3u }, (args, { id }) => {
+    const other = args.bank.xor(1);
+    const [now, deepest] = [readTime(args.clock, args.bank), args.clock.at(bankStart(args.bank).add(cells.deepest))];
+    const next = after(now, deepest);
+    const stepping = mayStep(args, next, args.limit);
+    when(id.eq(0), () => {
+      writeTime(args.clock, other, select(stepping, next, now));
+      args.clock.set(bankStart(other).add(cells.deepest), select(stepping, u32(0), deepest));
+    });
+    when(stepping.and(id.lt(args.n)), () => {
+      const level = args.levels.at(id);
+      bodies.predict(args, id, level, bodies.partAt(level, next, true));
+      when(level.ge(shallowestAt(next)), () => args.active.set(args.active.atomic('add', other, 1).add(listStart), id));
+    });
+  });
+
+  const grid = { groups: Math.min(Math.ceil(n / 64), 8 * device.capabilities.processors), threads: 64 };
+  const correct = kernel('hermiteCorrect', { ...common, partials: input(schedule.partials.type) }, (args, { id }) => {
+    const count = args.active.at(args.bank);
+    const correctSlot = (slot: U32): void => {
+      const sums = schedule.total(args.partials, slot, count);
+      const level = bodies.correct(
+        args,
+        args.active.at(slot.add(listStart)),
+        sums,
+        readTime(args.clock, args.bank),
+        u32(0),
+      );
+      args.clock.atomic('max', bankStart(args.bank).add(cells.deepest), level);
+    };
+    loop(id, count, correctSlot, { step: grid.groups * grid.threads });
+    when(id.eq(0), () => {
+      args.active.set(args.bank.xor(1), 0);
+      tally(args, count.min(1), count);
+    });
+  });
+
+  const corrections = [0, 1].map((bank) => ({ ...bodies.state, active, partials: schedule.partials, bank }));
+  return (limit, count) => {
+    const predictions = [0, 1].map((bank) => ({ ...bodies.state, ...sources.buffers, active, limit, bank }));
+    // An even number, so that bank 0 is the present one again.
+    for (let step = 0; step < count + (count % 2); step++) {
+      const written = 1 - (step % 2);
+      device.launch(predict, gridOver(n), predictions[step % 2]);
+      schedule.launch(bodies.points, active, written);
+      device.launch(correct, grid, corrections[written]);
+    }
+  };
+}
+
+/** Up to this many bodies, one group does better than three launches a step. */
+export const fewBodies = 64;
+
+/** On the CPU the group is one thread, and the steps are one call of WebAssembly. */
+export function loopedSteps(bodies: HermiteBodies): BlockSteps {
+  const { physics, sources } = bodies;
+  const { device, n, massive } = bodies.forces.system;
+  const { simd, watchdog } = device.capabilities;
+  const threads = simd ? 1 : 32 * Math.ceil(n / 32);
+  const parameters = {
+    ...bodies.parameters,
+    ...sources.parameters,
+    softening: physics.softeningType,
+    limit: vec3u,
+    count: u32,
+  };
+
+  const steps = kernel('hermiteSteps', parameters, (args, thread) => {
+    const eachBody = (visit: (body: U32, level: U32) => void): void => {
+      loop(thread.local, args.n, (body) => visit(body, args.levels.at(body)), { step: threads });
+      barrier();
+    };
+    const now = variable(readTime(args.clock, u32(0)), 'now');
+    const [blockSteps, bodySteps] = [variable(u32(0), 'blockSteps'), variable(u32(0), 'bodySteps')];
+    loop(0, args.count, () => {
+      const deepest = variable(u32(0), 'deepest');
+      loop(0, args.n, (body) => deepest.set(deepest.max(args.levels.at(body))));
+      const next = after(now, deepest);
+      when(uniform(mayStep(args, next, args.limit).not()), breakLoop);
+      const due = shallowestAt(next);
+      loop(0, args.n, (body) => bodySteps.increase(u32(args.levels.at(body).ge(due))));
+      eachBody((body, level) => bodies.predict(args, body, level, bodies.partAt(level, next, true)));
+      eachBody((body, level) => {
+        when(level.ge(due), () => {
+          const sums = sumOverSources(physics, args.points, args.softening, body, u32(0), u32(massive));
+          bodies.correct(args, body, sums, next, u32(0));
+        });
+      });
+      now.set(next);
+      blockSteps.increase(1);
+    });
+    barrier();
+    when(thread.local.eq(0), () => {
+      writeTime(args.clock, u32(0), now);
+      tally(args, blockSteps, bodySteps);
+    });
+  });
+
+  const perLaunch = watchdog ? Math.floor(30_000 / (3 * n + 20)) : 2 ** 20;
+  return (limit, count) => {
+    for (let done = 0; done < count; done += perLaunch) {
+      const args = {
+        ...bodies.state,
+        ...sources.buffers,
+        softening: physics.softening,
+        limit,
+        count: Math.min(perLaunch, count - done),
+      };
+      device.launch(steps, { groups: 1, threads }, args);
+    }
+  };
+}

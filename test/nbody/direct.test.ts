@@ -1,0 +1,4 @@
+import { onEveryDevice } from '../devices.js';
+import { directCases } from './cases/direct.js';
+
+onEveryDevice(directCases);

@@ -1,0 +1,4 @@
+import { onEveryDevice } from '../devices.js';
+import { steppingCases } from './cases/stepping.js';
+
+onEveryDevice(steppingCases);
