@@ -47,6 +47,8 @@ export interface SortSchedule {
   readonly threads: number;
   /** The most bits in a digit. */
   readonly digitBits: number;
+  /** Whether a lone run needs only `scatter`. */
+  readonly scattersAlone: boolean;
   /** The keys in a run. */
   perGroup(count: number): number;
   /** The most runs that up to `capacity` keys are cut into. */

@@ -48,5 +48,5 @@ export function serialSchedule(key: Type<Key>, cores: number, digitBits: number)
   // Two runs to a core, so that one that is held up delays the others less.
   const runs = 2 * cores;
   const perGroup = (keys: number): number => Math.max(shortestRun, Math.ceil(keys / runs));
-  return { threads: 1, digitBits, perGroup, maxGroups: () => runs, count, scatter };
+  return { threads: 1, digitBits, scattersAlone: false, perGroup, maxGroups: () => runs, count, scatter };
 }

@@ -109,7 +109,11 @@ function locateDigits(args: ScatterArguments, thread: Thread, tallies: OutputArr
   const [slots, smaller] = [prefixes(counted), prefixes(totals)];
   cells.forEach((cell, k) => tallies.set(cell, slots[k]));
   const offsets = shared(u32, radix, 'offsets');
-  digits.forEach((digit, k) => offsets.set(digit, smaller[k].add(inEarlierTiles[k]).sub(slots[k * teams])));
+  digits.forEach((digit, k) => {
+    const offset = smaller[k].add(inEarlierTiles[k]).sub(slots[k * teams]);
+    // A lone tile is in its place already, and nothing was counted for it.
+    offsets.set(digit, select(args.groups.gt(1), offset, 0));
+  });
   return offsets;
 }
 
@@ -126,7 +130,6 @@ function scatterTile(key: Type<Key>, rounds: number, args: ScatterArguments, thr
     const loaded = args.keys.at(index.min(last));
     return mapScalars(loaded, (word) => select(index.le(last), word as U32, 0xffffffff));
   });
-  const values = indices.map((index) => args.values.at(index.min(last)));
 
   const tallyLength = (groupSize / width) * radix;
   const tallies = shared(u32, tallyLength, 'tallies');
@@ -146,6 +149,8 @@ function scatterTile(key: Type<Key>, rounds: number, args: ScatterArguments, thr
   slots.forEach((slot, round) => {
     key.disassemble(keys[round]).forEach((word, plane) => stage.set(slot.add(plane * size), word as U32));
   });
+  // Loaded only now, into the registers that the keys have left.
+  const values = indices.map((index) => args.values.at(index.min(last)));
   barrier();
   const taken = timesOver(rounds, (round) => local.add(round * groupSize));
   const present = args.count.sub(first);
@@ -183,6 +188,7 @@ export function tiledSchedule(key: Type<Key>, { threads, rounds, residentGroups 
   return {
     threads,
     digitBits,
+    scattersAlone: true,
     perGroup: () => threads * rounds,
     maxGroups: (capacity) => Math.ceil(capacity / (threads * rounds)),
     count: countKernel(key, rounds),

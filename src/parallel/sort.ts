@@ -75,8 +75,10 @@ export class RadixSort<K extends Key = Key> {
       // Digits of even size have the fewest values, and so scatter to the fewest places.
       const digitBits = Math.ceil((toBit - shift) / left);
       const pass = { counts, count, groups, perGroup, shift, mask: 2 ** digitBits - 1 };
-      device.launch(schedule.count, grid, { keys: from.keys, ...pass });
-      device.launch(scanCounts, { groups: 2 ** digitBits, threads }, { counts, totals, groups });
+      if (groups > 1 || !schedule.scattersAlone) {
+        device.launch(schedule.count, grid, { keys: from.keys, ...pass });
+        device.launch(scanCounts, { groups: 2 ** digitBits, threads }, { counts, totals, groups });
+      }
       device.launch(schedule.scatter, grid, { ...from, sortedKeys: to.keys, sortedValues: to.values, totals, ...pass });
       [from, to] = [to, from];
       shift += digitBits;
