@@ -1,12 +1,13 @@
 import { assert } from 'chai';
-import { encode, f32, tuple } from '../../../src/kernel/index.js';
+import { encode, f32, tuple, u32, vec3 } from '../../../src/kernel/index.js';
 import type { Bodies } from '../../../src/nbody/bodies.js';
 import { emptyBodies } from '../../../src/nbody/bodies.js';
+import { curveKey } from '../../../src/nbody/diagnostics/curve.js';
 import { Structure, lagrangianFractions } from '../../../src/nbody/diagnostics/structure.js';
 import { chooseFrame, measureBulk } from '../../../src/nbody/frame.js';
 import { plummer } from '../../../src/nbody/models/plummer.js';
 import { System } from '../../../src/nbody/system.js';
-import { random } from '../../conformance/harness.js';
+import { evaluate, random } from '../../conformance/harness.js';
 import { potentials, referenceStructure } from './reference.js';
 
 /** Measures twice, and demands the same bits and no memory kept. `potential` is in the user's units. */
@@ -89,6 +90,14 @@ async function checkMotley(device, n: number) {
 }
 
 export const structure = {
+  'the curve goes from cell to adjoining cell': async (device) => {
+    const cells = Array.from({ length: 512 }, (_, k) => [k & 7, (k >> 3) & 7, k >> 6]);
+    const points = cells.map((cell) => cell.map((k, axis) => [1.25, -0.75, 0.375][axis] + (k + 0.5) * 2 ** -17));
+    const keys = await evaluate(device, f32, u32, points, [(x, y, z) => curveKey(vec3(x, y, z)).low]);
+    const path = [...cells.keys()].sort((a, b) => keys[a][0] - keys[b][0]).map((k) => cells[k]);
+    path.slice(1).forEach((cell, k) => assert.equal(Math.hypot(...cell.map((x, axis) => x - path[k][axis])), 1));
+  },
+
   'a small mixed cluster has the structure that all pairs give': (device) => checkMotley(device, 90),
 
   'so has a larger one, with several runs of masses': { slow: true, run: (device) => checkMotley(device, 1400) },
