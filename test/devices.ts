@@ -20,7 +20,7 @@ const interpreters = {
     sharedBytes: 16_384,
     maxThreads: 256,
   },
-  'interpreter, width 32': { subgroupWidth: 32 },
+  'interpreter, width 32': { subgroupWidth: 32, float64Matrix: true },
   'interpreter, width 64': { subgroupWidth: 64 },
   'interpreter, SIMD': { subgroupWidth: 0, simd: true },
 };

@@ -42,6 +42,14 @@ export function printStatements(body: Block, dialect: Dialect): string {
   const declare = (register: Register, value: string, exact = false): string =>
     `${dialect.declare(dialect.type(register.type), nameOf(register), { mutable: register.mutable ?? false, exact })} = ${value};`;
 
+  /** Several results as the components of one vector. */
+  function declareAll(results: readonly Register[], value: string): string {
+    const [first] = results;
+    results.forEach((part, k) => inlined.set(part, `${nameOf(first)}.${components[k]}`));
+    const type = dialect.type(first.type, results.length);
+    return `${dialect.declare(type, nameOf(first), { mutable: false, exact: false })} = ${value};`;
+  }
+
   function cell(memory: Memory, index: Register, offset: number): string {
     const unit = accessWidth(memory);
     if (memory.width === unit) return `${nameOf(memory)}[${bare(index)}]`;
@@ -84,7 +92,7 @@ export function printStatements(body: Block, dialect: Dialect): string {
           return;
         }
         case 'subgroup':
-          return line(declare(result, spell(instruction)));
+          return line(results.length > 1 ? declareAll(results, spell(instruction)) : declare(result, spell(instruction)));
         case 'assign':
           return line(`${nameOf(instruction.target)} = ${bare(operands[0])};`);
         case 'load': {
@@ -92,9 +100,7 @@ export function printStatements(body: Block, dialect: Dialect): string {
           if (results.length === 1) {
             return line(declare(result, (instruction.memory.atomic && dialect.atomicCells?.load(from)) || from));
           }
-          results.forEach((part, k) => inlined.set(part, `${nameOf(result)}.${components[k]}`));
-          const type = dialect.type(result.type, results.length);
-          return line(`${dialect.declare(type, nameOf(result), { mutable: false, exact: false })} = ${from};`);
+          return line(declareAll(results, from));
         }
         case 'store': {
           const to = cell(instruction.memory, operands[0], instruction.offset);

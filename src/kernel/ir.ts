@@ -15,6 +15,8 @@ export interface Capabilities {
   readonly float64: boolean;
   /** Threads in a subgroup (a warp or wavefront), or 0 where there are no subgroup operations. */
   readonly subgroupWidth: number;
+  /** Subgroups have 32 lanes and a float64 matrix instruction: `subgroup.multiplyMatrices`. */
+  readonly float64Matrix?: boolean;
   /** Threads are whole cores with SIMD registers: packs are available, and barriers are slow. */
   readonly simd: boolean;
   /** Multiprocessors, or CPU threads. An estimate where the driver does not tell. */
@@ -65,7 +67,7 @@ export type Operation =
   | 'and' | 'or' | 'xor' | 'not' | 'shl' | 'shr' | 'countOnes' | 'leadingZeros'
   | 'convert' | 'bitcast' | 'copy' | 'localIndex' | 'groupIndex' | 'pack' | 'splat' | 'lane';
 
-export type SubgroupOperation = 'shuffle' | 'ballotLow' | 'ballotHigh';
+export type SubgroupOperation = 'shuffle' | 'ballotLow' | 'ballotHigh' | 'multiplyMatrices';
 export type AtomicOperation = 'add' | 'min' | 'max' | 'and' | 'or' | 'exchange';
 
 interface Step {

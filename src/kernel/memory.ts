@@ -12,7 +12,7 @@ type Index = U32 | number;
 
 export interface InputArray<V> {
   at(index: Index): V;
-  /** From an array of plain floats, the pack that starts at `index + offset`. A constant offset costs nothing. */
+  /** From floats or tuples of them, the pack that starts `offset` floats into element `index`. The offset is free. */
   packAt(index: Index, offset?: number): Real;
 }
 
@@ -89,9 +89,9 @@ export class TracedArray<V> implements OutputArray<V> {
   }
 
   private packType(): 'f32x4' | 'f64x2' {
-    const { label } = this.type;
-    if (label !== 'f32' && label !== 'f64') fail(`packs come from arrays of f32 or f64, not ${label}`);
-    return label === 'f32' ? 'f32x4' : 'f64x2';
+    const { label, scalar } = this.type;
+    if (!/^f(32|64)(\[\d+\])?$/.test(label)) fail(`packs come from arrays of f32 or f64, not ${label}`);
+    return scalar === 'f32' ? 'f32x4' : 'f64x2';
   }
 
   packAt(index: Index, offset = 0): Real {

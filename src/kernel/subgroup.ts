@@ -4,7 +4,7 @@
  */
 import type { ScalarType, SubgroupOperation } from './ir.js';
 import { fail, recorder } from './recorder.js';
-import type { Bool, U32 } from './scalar.js';
+import type { Bool, F64, U32 } from './scalar.js';
 import { Scalar, compute, constant, lift } from './scalar.js';
 import { Uint64 } from './uint64.js';
 import { mapScalars, select } from './values.js';
@@ -77,6 +77,21 @@ function inclusiveSum<T extends ScalarType>(value: Scalar<T>): Scalar<T> {
   return sum;
 }
 
+/**
+ * C + A B, for float64 matrices spread over 32 lanes: A is 16 by 4, B 4 by 8 and C 16 by 8. Lane 4 g + t gives
+ * A[g][t] and A[g + 8][t], and B[t][g]; its part of C is C[g][2t], C[g][2t + 1], C[g + 8][2t] and C[g + 8][2t + 1].
+ */
+function multiplyMatrices(a: readonly F64[], b: F64, c: readonly F64[]): F64[] {
+  if (!recorder().capabilities.float64Matrix || width() !== 32) {
+    fail('this device has no float64 matrix instruction; check capabilities.float64Matrix');
+  }
+  if (a.length !== 2 || c.length !== 4) fail('multiplyMatrices takes two entries of A, one of B and four of C');
+  const operands = [...a, b, ...c].map((entry) => lift('f64', entry).register);
+  const results = c.map(() => recorder().register('f64'));
+  recorder().emit({ kind: 'subgroup', op: 'multiplyMatrices', results, operands });
+  return results.map((result) => new Scalar(result));
+}
+
 export const subgroup = {
   lane,
   shuffle,
@@ -85,6 +100,7 @@ export const subgroup = {
   rank,
   reduce,
   inclusiveSum,
+  multiplyMatrices,
   sum: <T extends ScalarType>(value: Scalar<T>): Scalar<T> => reduce(value, (a, b) => a.add(b)),
   any: (condition: Bool): Bool => count(ballot(condition)).ne(0),
   all: (condition: Bool): Bool => count(ballot(condition)).eq(width()),

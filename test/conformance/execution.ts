@@ -246,6 +246,25 @@ export const execution = {
     assert.deepEqual(await contents(counts), [22, 21, 21]);
   },
 
+  'a subgroup multiplies float64 matrices': {
+    needs: ({ float64Matrix }) => float64Matrix,
+    async run(device) {
+      const multiply = kernel('multiply', { out: output(tuple(f64, 4)) }, ({ out }, { id }) => {
+        const [g, t] = [f64(id.div(4)), f64(id.rem(4))];
+        const a = [g, g.add(8)].map((row) => row.mul(row).add(t.mul(3)));
+        const c = range(4).map((entry) => f64(id.mul(4).add(entry)).div(128));
+        out.set(id, subgroup.multiplyMatrices(a, g.mul(5).sub(t.mul(t)), c));
+      });
+      const out = device.buffer(tuple(f64, 4), 32);
+      device.launch(multiply, { groups: 1, threads: 32 }, { out });
+      const expected = range(128, (at) => {
+        const [row, column] = [(at >> 4) + (at & 2 ? 8 : 0), ((at >> 1) & 6) + (at & 1)];
+        return range(4).reduce((sum, k) => sum + (row * row + 3 * k) * (5 * column - k * k), at / 128);
+      });
+      assert.deepEqual(await contents(out), expected);
+    },
+  },
+
   'subgroups shuffle, vote and sum': {
     needs: ({ subgroupWidth }) => subgroupWidth,
     async run(device) {

@@ -42,6 +42,13 @@ export function unfused(qualifier: string, pragma: string): Pick<Dialect, 'spell
 
 const inline = '__device__ __forceinline__';
 
+const multiplyMatrices = `${inline} double4 multiply_matrices(
+    double a0, double a1, double b, double c0, double c1, double c2, double c3) {
+  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3) : "d"(a0), "d"(a1), "d"(b));
+  return make_double4(c0, c1, c2, c3);
+}`;
+
 export const cuda: Dialect = {
   type: cType,
   vector: (scalar, components) => `make_${cType(scalar, components.length)}(${components.join(', ')})`,
@@ -59,6 +66,7 @@ export const cuda: Dialect = {
     'bitcast.f32': '__uint_as_float($0)', 'bitcast.u32': '__float_as_uint($0)', 'bitcast.i32': '__float_as_int($0)',
     localIndex: '(uint)threadIdx.x', groupIndex: '(uint)blockIdx.x',
     shuffle: '__shfl_sync(0xffffffffu, $0, $1)', ballotLow: '__ballot_sync(0xffffffffu, $0)',
+    multiplyMatrices: 'multiply_matrices($0, $1, $2, $3, $4, $5, $6)',
   },
   declare: cDeclare,
   widenIndex: (index) => `(size_t)${index}`,
@@ -66,7 +74,7 @@ export const cuda: Dialect = {
   barrier: '__syncthreads();',
   endlessLoop: 'for (;;)',
   unroll: (turns) => `#pragma unroll ${turns}`,
-  functions: ptxRsqrt(inline),
+  functions: { ...ptxRsqrt(inline), multiply_matrices: multiplyMatrices },
   frame({ buffers, scalars, arrays, threads, residentGroups, ...rest }, functions, statements) {
     const pointer = (memory: Memory): string =>
       memory.writable ? `${elementType(memory)}*` : `const ${elementType(memory)}* __restrict__`;

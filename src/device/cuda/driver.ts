@@ -61,7 +61,7 @@ export interface Vendor {
   attach(
     api: Api,
     device: number,
-  ): { makeCurrent(): void; release(): void; target: string; compile(source: string): Buffer };
+  ): { makeCurrent(): void; release(): void; target: string; compile(source: string): Buffer; float64Matrix?: boolean };
 }
 
 /** Binds a call so that any status but success throws. */
@@ -99,6 +99,7 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
     capabilities: {
       float64: true,
       subgroupWidth: attribute('warpSize'),
+      float64Matrix: context.float64Matrix,
       simd: false,
       processors: attribute('processors'),
       watchdog: attribute('watchdog') !== 0,

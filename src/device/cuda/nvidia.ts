@@ -77,6 +77,8 @@ export function cudaAdapters(): Adapter[] {
         makeCurrent: () => checked(vendor, 'cuCtxSetCurrent', 'void *')(context),
         release: () => checked(vendor, 'cuDevicePrimaryCtxRelease_v2', 'int')(device),
         target: `${compiler.version} ${architecture}`,
+        // Later cards accept the instruction too, but only on 9.x is it known to beat their plain arithmetic.
+        float64Matrix: architecture === 'sm_90',
         compile: (source) => compiler.compile(source, architecture),
       };
     },

@@ -10,9 +10,20 @@ import { Fault, WatchedMemory } from './watched-memory.js';
 
 export type Interpreted = (groups: number, buffers: readonly HostArray[], scalars: readonly number[]) => void;
 
+/** One lane's four entries of C + A B, in the layout that `subgroup.multiplyMatrices` describes. */
+function matrixProduct(lanes: Meeting[], lane: number): number[] {
+  const [, , , , , ...c] = lanes[lane];
+  return c.map((sum, entry) => {
+    const column = 2 * (lane & 3) + (entry & 1);
+    for (let k = 0; k < 4; k++) sum += lanes[(lane & ~3) + k][entry < 2 ? 2 : 3] * lanes[4 * column + k][4];
+    return sum;
+  });
+}
+
 /** What each lane gets from the subgroup operation at which all of them wait. */
-function answers(lanes: Meeting[]): number[] {
-  return lanes.map(([, op, , from = 0]) => {
+function answers(lanes: Meeting[]): (number | number[])[] {
+  return lanes.map(([, op, , from = 0], self) => {
+    if (op === 'multiplyMatrices') return matrixProduct(lanes, self);
     if (op === 'shuffle') {
       if (from >= lanes.length) throw new Fault(`a shuffle reads lane ${from} of a subgroup of ${lanes.length}`);
       return lanes[from][2] ?? 0;
@@ -23,7 +34,7 @@ function answers(lanes: Meeting[]): number[] {
 }
 
 function runGroup(threads: ThreadRun[], width: number, now: Clock): void {
-  const resume = (thread: number, answer = 0): Meeting | undefined => {
+  const resume = (thread: number, answer: number | number[] = 0): Meeting | undefined => {
     now.thread = thread;
     return threads[thread].next(answer).value ?? undefined;
   };

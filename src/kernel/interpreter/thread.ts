@@ -8,8 +8,8 @@ import type { WatchedMemory } from './watched-memory.js';
 import { Fault } from './watched-memory.js';
 
 /** Where a thread waits, and what it brings. */
-export type Meeting = [site: number, op: 'barrier' | SubgroupOperation, value?: number, lane?: number];
-export type ThreadRun = Generator<Meeting, void, number>;
+export type Meeting = [site: number, op: 'barrier' | SubgroupOperation, ...operands: number[]];
+export type ThreadRun = Generator<Meeting, void, number | number[]>;
 export type ThreadStart = (
   group: number,
   local: number,
@@ -111,8 +111,10 @@ export function threadOf(program: Program): ThreadStart {
         return `${wait()} const ${result} = ${memory}.load(${at}); ${wait()}`;
       case 'atomic':
         return `const ${result} = ${memory}.update(${at}, (old) => ${atomicFormulas[instruction.op].replace('$0', second)});`;
-      case 'subgroup':
-        return `const ${result} = yield [${sites++}, '${instruction.op}', ${operands.map(name).join(', ')}];`;
+      case 'subgroup': {
+        const answer = results.length > 1 ? `[${results.map(name).join(', ')}]` : result;
+        return `const ${answer} = yield [${sites++}, '${instruction.op}', ${operands.map(name).join(', ')}];`;
+      }
       case 'barrier':
         return wait();
       case 'if':
