@@ -92,7 +92,9 @@ export function printStatements(body: Block, dialect: Dialect): string {
           return;
         }
         case 'subgroup':
-          return line(results.length > 1 ? declareAll(results, spell(instruction)) : declare(result, spell(instruction)));
+          return line(
+            results.length > 1 ? declareAll(results, spell(instruction)) : declare(result, spell(instruction)),
+          );
         case 'assign':
           return line(`${nameOf(instruction.target)} = ${bare(operands[0])};`);
         case 'load': {

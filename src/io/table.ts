@@ -58,7 +58,7 @@ const longestLine = 1 << 24;
 const sampleCells = 8000;
 
 /** Reads whole lines at a time, so that no character and no CRLF is cut in two. */
-async function* lineBatches(source: ByteSource): AsyncGenerator<string[]> {
+export async function* lineBatches(source: ByteSource): AsyncGenerator<string[]> {
   const decoder = new TextDecoder();
   const [lineFeed, carriageReturn] = [10, 13];
   for (let offset = 0, span = 1 << 18; offset < source.size;) {

@@ -1,0 +1,136 @@
+/**
+ * The kernels that finish 32 columns of a Cholesky factor, once all earlier columns have been subtracted from them:
+ * one group factors the block on the diagonal, and then a thread for each row below it solves x Lᵀ = a.
+ */
+import type { InputArray, U32, Wide } from '../../kernel/index.js';
+import {
+  barrier,
+  input,
+  kernel,
+  local,
+  loop,
+  output,
+  select,
+  shared,
+  u32,
+  variable,
+  when,
+} from '../../kernel/index.js';
+import type { Arithmetic } from '../precision.js';
+import { oncePer } from '../precision.js';
+import { times } from '../product/schedule.js';
+
+export const blockSize = 32;
+/** Rows of shared memory are one longer, so that a column lies in different banks. */
+const pitch = blockSize + 1;
+
+/** `corner` is the block's first cell in the panel, `first` its first row in the matrix, and `size` its rows. */
+const diagonalIndices = { corner: u32, stride: u32, first: u32, size: u32 };
+
+/**
+ * Works as L D Lᵀ, which needs one barrier a column, and takes the roots at the end. Each pivot goes to `pivots`, and
+ * one that is not positive is replaced by 1. `block` gets L by columns, with the reciprocals of its diagonal.
+ */
+export const factorDiagonal = oncePer(({ cell, number, perCell }: Arithmetic) =>
+  kernel(
+    'factorDiagonal',
+    { matrix: output(cell), block: output(number), pivots: output(number), ...diagonalIndices },
+    (args, thread) => {
+      const [entries, roots] = [shared(number, blockSize * pitch, 'entries'), shared(number, blockSize, 'roots')];
+      const step = thread.groupSize;
+      const across = blockSize / perCell;
+      const eachCell = (body: (row: U32, column: U32, at: U32) => void): void => {
+        const visit = (index: U32): void => {
+          const [row, column] = [index.div(across), index.rem(across).mul(perCell)];
+          const at = args.corner.add(row.mul(args.stride)).add(index.rem(across));
+          when(row.lt(args.size).and(column.le(row)), () => body(row, column, at));
+        };
+        loop(thread.local, blockSize * across, visit, { step });
+      };
+      const place = (row: U32, column: U32): U32 => row.mul(pitch).add(column);
+      const usable = (pivot: Wide): Wide => select(pivot.gt(0), pivot, number(1));
+
+      eachCell((row, column, at) =>
+        args.matrix.at(at).forEach((value, k) => entries.set(place(row, column.add(k)), value)),
+      );
+      barrier();
+      // Threads form rows of the block's width, unless there is only one.
+      const width = Math.min(step, blockSize);
+      loop(0, args.size.sub(1), (k) => {
+        const pivot = usable(entries.at(place(k, k)));
+        const eliminate = (column: U32): void => {
+          const ratio = entries.at(place(column, k)).div(pivot);
+          const subtract = (row: U32): void => {
+            entries.set(place(row, column), entries.at(place(row, column)).sub(entries.at(place(row, k)).mul(ratio)));
+          };
+          loop(column.add(thread.local.div(width)), args.size, subtract, { step: step / width, unroll: 1 });
+        };
+        loop(k.add(1).add(thread.local.rem(width)), args.size, eliminate, { step: width, unroll: 1 });
+        barrier();
+      });
+      const takeRoot = (k: U32): void => {
+        const pivot = entries.at(place(k, k));
+        args.pivots.set(args.first.add(k), pivot);
+        roots.set(k, usable(pivot).sqrt());
+      };
+      loop(thread.local, args.size, takeRoot, { step });
+      barrier();
+      eachCell((row, left, at) => {
+        const values = times(perCell, (k) => {
+          const column = left.add(k);
+          const [root, onDiagonal] = [roots.at(column.min(row)), column.eq(row)];
+          const scaled = select(onDiagonal, number(1), entries.at(place(row, column))).div(root);
+          args.block.set(column.mul(blockSize).add(row), scaled);
+          return select(column.lt(row), scaled, select(onDiagonal, root, number(0)));
+        });
+        args.matrix.set(at, values);
+      });
+    },
+  ),
+);
+
+/** `corner` is the first cell of the first of `count` rows. The block is whole, since there are rows below it. */
+export const solveRows = oncePer(({ cell, number, perCell }: Arithmetic) =>
+  kernel(
+    'solveRows',
+    { matrix: output(cell), block: input(number), corner: u32, stride: u32, count: u32 },
+    (args, thread) => {
+      let block: InputArray<Wide> = args.block;
+      if (!thread.capabilities.simd) {
+        const copy = shared(number, blockSize * blockSize, 'block');
+        const places = times((blockSize * blockSize) / thread.groupSize, (k) => thread.local.add(k * thread.groupSize));
+        places.map((at) => args.block.at(at)).forEach((value, k) => copy.set(places[k], value));
+        barrier();
+        block = copy;
+      }
+      when(thread.id.lt(args.count), () => {
+        const first = args.corner.add(thread.id.mul(args.stride));
+        const row = times(blockSize / perCell, (k) => args.matrix.at(first.add(k))).flat();
+        const solved = number.twoFloats ? substituteInLoops(row, block, number) : substituteUnrolled(row, block);
+        times(blockSize / perCell, (k) => args.matrix.set(first.add(k), solved.slice(k * perCell, (k + 1) * perCell)));
+      });
+    },
+  ),
+);
+
+/** Forward substitution with the row in registers. */
+function substituteUnrolled(row: Wide[], block: InputArray<Wide>): Wide[] {
+  const x = [...row];
+  for (let k = 0; k < blockSize; k++) {
+    x[k] = x[k].mul(block.at(k * blockSize + k));
+    for (let j = k + 1; j < blockSize; j++) x[j] = x[j].sub(x[k].mul(block.at(k * blockSize + j)));
+  }
+  return x;
+}
+
+/** The same for two-floats, which unrolled would take 20,000 instructions. */
+function substituteInLoops(row: Wide[], block: InputArray<Wide>, number: Arithmetic['number']): Wide[] {
+  const x = local(number, blockSize, 'x');
+  row.forEach((value, k) => x.set(k, value));
+  loop(0, blockSize, (j) => {
+    const rest = variable(x.at(j));
+    loop(0, j, (k) => rest.set(rest.sub(x.at(k).mul(block.at(k.mul(blockSize).add(j))))));
+    x.set(j, rest.mul(block.at(j.mul(blockSize + 1))));
+  });
+  return row.map((_, k) => x.at(k));
+}
