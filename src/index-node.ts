@@ -2,4 +2,5 @@
 export { listDevices, openDevice } from './device/open.js';
 export * from './library.js';
 export { readCheckpoint, writeCheckpoint } from './nbody/checkpoint.js';
-export { readBodies, writeBodies } from './nbody/formats/files.js';
+export { openBodyFiles, readBodies, writeBodies } from './nbody/formats/files.js';
+export { plotBodies, plotOrbits } from './viewer/plot/files.js';

@@ -1,12 +1,15 @@
 /** `virial` on any platform: simulations, models and units. */
 export type { Device } from './device/device.js';
 export { RunError, VirialError } from './errors.js';
+export { blobSource } from './io/source.js';
 export type { Bodies } from './nbody/bodies.js';
 export { emptyBodies } from './nbody/bodies.js';
 export type { Energy } from './nbody/conserved.js';
 export { convertUnits } from './nbody/conversion.js';
 export { bodiesFromOrbits, elementsFromState, elementsOfBody, stateFromOrbit } from './nbody/elements.js';
 export { forces } from './nbody/forces.js';
+export { openBodies } from './nbody/formats/read.js';
+export { encodeBodies } from './nbody/formats/write.js';
 export type { PotentialFunction } from './nbody/gravity/external.js';
 export type { Law } from './nbody/gravity/laws.js';
 export { discGalaxy } from './nbody/models/galaxy.js';

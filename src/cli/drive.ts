@@ -8,6 +8,7 @@ import { describeForces, short } from './physics.js';
 import { note, report, table } from './report.js';
 import type { OutputFlags } from './run-options.js';
 import { RunOutputs } from './run-outputs.js';
+import { watched } from './viewing.js';
 
 const signals = ['SIGINT', 'SIGTERM'] as const;
 const barLength = 10_000;
@@ -22,6 +23,7 @@ function announce({ forces, settings }: Simulation, until: number): void {
 /** Evolves with outputs. Gives the seconds that it took, or throws once a signal has been dealt with. */
 async function evolve(
   simulation: Simulation,
+  run: Pick<Simulation, 'evolve'>,
   outputs: RunOutputs,
   plan: Plan & { until: number },
   flags: OutputFlags,
@@ -51,7 +53,7 @@ async function evolve(
   try {
     while (simulation.time < plan.until && !interruption) {
       pause = new AbortController();
-      for await (const time of simulation.evolve({ ...plan, signal: pause.signal, onProgress })) {
+      for await (const time of run.evolve({ ...plan, signal: pause.signal, onProgress })) {
         lastStepAt = performance.now();
         await outputs.record();
         onProgress(time);
@@ -92,7 +94,7 @@ export async function drive(
   const outputs = new RunOutputs(simulation, flags, plan);
   announce(simulation, until);
   await outputs.begin(resumed);
-  const seconds = await evolve(simulation, outputs, plan, flags);
+  const seconds = await watched(simulation, flags, (run) => evolve(simulation, run, outputs, plan, flags));
   await outputs.end();
   const final = await simulation.energy();
   await outputs.settle();

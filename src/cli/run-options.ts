@@ -2,8 +2,9 @@
 import type { Command } from 'commander';
 import type { CommonFlags } from './options.js';
 import { finite, nonNegative, positive, whole } from './options.js';
+import { addServeOptions, type ServeFlags } from './viewing.js';
 
-export interface OutputFlags extends CommonFlags {
+export interface OutputFlags extends CommonFlags, ServeFlags {
   until?: number;
   steps?: number;
   out?: string;
@@ -14,10 +15,11 @@ export interface OutputFlags extends CommonFlags {
   checkpoint?: string;
   checkpointEvery: number;
   plot?: string;
+  view?: boolean;
 }
 
 export function addOutputOptions(command: Command): Command {
-  return command
+  command
     .option('--until <T>', 'the end time, which is reached exactly', finite)
     .addOption(command.createOption('--steps <K>', 'or so many steps of --dt').argParser(whole).conflicts('until'))
     .option('--out <file>', 'the final state: .csv, .txt, .hdf5, .gadget, .tipsy or .npy')
@@ -27,5 +29,7 @@ export function addOutputOptions(command: Command): Command {
     .option('--log <file.csv>', 'energies, momenta and radii at each output time')
     .option('--checkpoint <file>', 'written at intervals, at the end, and on Ctrl-C or SIGTERM')
     .option('--checkpoint-every <seconds>', 'the wall time between checkpoints', nonNegative, 300)
-    .option('--plot <file>', 'a picture of the final state: .png or .svg');
+    .option('--plot <file>', 'a picture of the final state: .png or .svg')
+    .option('--view', 'serve a page that shows the run as it goes');
+  return addServeOptions(command);
 }

@@ -1,0 +1,138 @@
+/** `virial view`: runs or replays bodies in the browser. */
+import { basename, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { VirialError } from '../../errors.js';
+import type { Site } from '../../viewer/serve/site.js';
+import { withDevice } from '../device.js';
+import { addInputOptions, type InputFlags, loadInput, readOptions } from '../input.js';
+import { givenModelOptions, modelSize } from '../model.js';
+import { type CommonFlags, defineCommand, finite } from '../options.js';
+import { addPhysicsOptions, describeForces, loadBodiesFor, type PhysicsFlags, physicsOptions } from '../physics.js';
+import { note, report } from '../report.js';
+import { addServeOptions, type ServeFlags, serveSite } from '../viewing.js';
+import { addIntegratorOptions, type IntegratorFlags } from './run.js';
+
+type ViewFlags = CommonFlags &
+  InputFlags &
+  PhysicsFlags &
+  IntegratorFlags &
+  ServeFlags & { native?: boolean; until?: number; export?: string };
+
+/** The options of a run that were given, by their names and in their form in the page's URL. */
+function pageSettings(flags: ViewFlags): Record<string, string> {
+  const { integrator, dt, eta, gravity, theta, softening, softeningKind, precision, external } = flags;
+  const lengths = typeof softening === 'object' ? Object.entries(softening).map((pair) => pair.join('=')) : softening;
+  const given = {
+    integrator,
+    dt,
+    eta,
+    theta,
+    softening: lengths,
+    softeningKind,
+    precision,
+    external: external?.join(';'),
+  };
+  const entries = Object.entries({ ...given, gravity: gravity === 'auto' ? undefined : gravity });
+  return Object.fromEntries(entries.flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])));
+}
+
+async function seriesIn(folder: string, flags: ViewFlags): Promise<Site> {
+  const stray = [...Object.keys(pageSettings(flags)), ...givenModelOptions(flags), flags.model && 'model'].find(
+    Boolean,
+  );
+  if (stray)
+    throw new VirialError(`${folder} is a saved series, which is only replayed; leave out the option ${stray}`);
+  const [{ openSeries }, { readBodies }, { seriesSite }] = await Promise.all([
+    import('../../viewer/plot/series.js'),
+    import('../../nbody/formats/files.js'),
+    import('../../viewer/serve/saved.js'),
+  ]);
+  const options = { ...readOptions(flags), onNote: undefined };
+  return seriesSite(basename(resolve(folder)), await openSeries(folder, (path) => readBodies(path, options)));
+}
+
+/** The page makes a model itself where it has controls for all the options. Other bodies are made here and sent. */
+async function simulationOf(inputs: string[], flags: ViewFlags): Promise<Site> {
+  const { requireRoomInPage, simulationSite } = await import('../../viewer/serve/saved.js');
+  const settings = pageSettings(flags);
+  const model = flags.model?.toLowerCase() ?? (inputs.length === 0 ? 'merger' : undefined);
+  if (model !== undefined) requireRoomInPage(modelSize(model, flags));
+  const { n, seed, units, G, columns, epoch } = flags;
+  const plain = givenModelOptions(flags).every((flag) => flag === '--n' || flag === '--seed');
+  if (model !== undefined && inputs.length === 0 && plain && (units ?? G ?? columns ?? epoch) === undefined) {
+    return simulationSite({ ...settings, model, n: String(n ?? ''), seed: String(seed ?? '') });
+  }
+  const bodies = await loadInput(inputs, { ...flags, model });
+  const name = model ?? inputs.map((path) => basename(path)).join(', ');
+  return simulationSite({ ...settings, model: 'file' }, { name, bodies });
+}
+
+/** Serves until Ctrl-C or SIGTERM, which `meanwhile` hears as a signal. */
+async function serveUntilStopped(
+  site: Site,
+  flags: ViewFlags,
+  meanwhile?: (signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const served = await serveSite(site, flags);
+  const stop = new AbortController();
+  const stopped = new Promise((done) => stop.signal.addEventListener('abort', done));
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+  report(flags, { url: served.url, source: site.manifest.kind }, served.url);
+  note('open that address in a browser; Ctrl-C stops the server');
+  try {
+    await meanwhile?.(stop.signal);
+    await stopped;
+  } finally {
+    served.close();
+  }
+}
+
+async function runNatively(inputs: string[], flags: ViewFlags): Promise<void> {
+  if (flags.export !== undefined)
+    throw new VirialError('a native run cannot be exported; save it with run --snapshots, and export that folder');
+  const [{ Simulation }, { LiveRun }] = await Promise.all([
+    import('../../nbody/simulation.js'),
+    import('../../viewer/serve/live.js'),
+  ]);
+  await withDevice(flags, async (device) => {
+    const { integrator: name, dt, eta } = flags;
+    const bodies = await loadBodiesFor(device, inputs, inputs.length === 0 ? { model: 'merger', ...flags } : flags);
+    const simulation = await Simulation.create(device, bodies, {
+      ...physicsOptions(flags),
+      integrator: { name, dt, eta },
+    });
+    const until = flags.until ?? simulation.time + 2 ** 31 * simulation.settings.dt;
+    simulation.requireAhead(until);
+    note(describeForces(device, bodies, simulation.settings));
+    const run = await LiveRun.of(simulation);
+    const evolve = async (signal: AbortSignal): Promise<void> => {
+      for await (const time of run.evolve({ until, signal })) note(`the run has reached t = ${time}`);
+    };
+    await serveUntilStopped(run.site, flags, (signal) => run.until(evolve(signal)));
+  });
+}
+
+export function register(program: Command): void {
+  const description = 'Run bodies in the browser, watch a native run, or replay a folder of snapshots';
+  const command = defineCommand(program, 'view', description, 'virial view --model merger --n 65536')
+    .option('--native', 'compute here and stream to the page; --device and --threads imply it')
+    .option('--until <T>', 'the end of a native run (default: none)', finite)
+    .option('--export <folder>', 'write the page and its data as a static site, and serve nothing');
+  addInputOptions(addPhysicsOptions(addIntegratorOptions(addServeOptions(command))));
+  command.action(async (inputs: string[], flags: ViewFlags) => {
+    const { isFolder } = await import('../../viewer/plot/series.js');
+    const replay = inputs.length === 1 && (await isFolder(inputs[0]));
+    if (!replay && (flags.native || flags.device !== 'auto' || flags.threads)) return runNatively(inputs, flags);
+    if (flags.until !== undefined) throw new VirialError('--until ends a native run; the page runs until it is paused');
+    if (flags.native)
+      throw new VirialError(`${inputs[0]} is a saved series, which is only replayed; leave out --native`);
+    const site = await (replay ? seriesIn(inputs[0], flags) : simulationOf(inputs, flags));
+    if (flags.export === undefined) return serveUntilStopped(site, flags);
+    await (await import('../../viewer/serve/site.js')).exportSite(flags.export, site);
+    report(
+      flags,
+      { export: flags.export, source: site.manifest.kind },
+      `wrote ${flags.export}; any server of static files can show it`,
+    );
+  });
+}

@@ -1,0 +1,45 @@
+/** Keeps a scene's settings in the query of the page's URL, so that a link shows the same thing. */
+
+export type Values = Record<string, string | number | boolean>;
+
+export class Address<T extends Values> {
+  readonly settings: T;
+  /** What was wrong with the settings that were left out. */
+  readonly problems: string[] = [];
+  /** What a bare URL means. Only departures from it are written. */
+  private readonly usual: T;
+  private timer?: ReturnType<typeof setTimeout>;
+
+  /** A setting has the type of its default, and must pass its check if it has one. The URL overrides `given`. */
+  constructor(
+    defaults: T,
+    private readonly checks: { [K in keyof T]?: (value: T[K]) => boolean },
+    given: Readonly<Record<string, string>>,
+  ) {
+    this.usual = this.overridden(defaults, Object.entries(given));
+    this.settings = this.overridden(this.usual, new URLSearchParams(location.search));
+  }
+
+  private overridden(base: T, texts: Iterable<[string, string]>): T {
+    const values: Values = { ...base };
+    for (const [name, text] of texts) {
+      const kind = Object.hasOwn(base, name) ? typeof base[name] : undefined;
+      const truth = ['false', 'true'].includes(text) ? text === 'true' : NaN;
+      const value = kind === 'number' ? Number(text) : kind === 'boolean' ? truth : text;
+      if (kind && !Number.isNaN(value) && this.checks[name]?.(value as T[string]) !== false) values[name] = value;
+      else
+        this.problems.push(`the address has ${`${name}=${text}`.slice(0, 80)}, which is not understood and left out`);
+    }
+    return values as T;
+  }
+
+  /** Waits for a lull, since browsers limit how often the address may change. */
+  save(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      const changed = Object.entries(this.settings).filter(([name, value]) => value !== this.usual[name]);
+      const query = new URLSearchParams(changed.map(([name, value]) => [name, String(value)])).toString();
+      history.replaceState(null, '', query ? `?${query}` : location.pathname);
+    }, 200);
+  }
+}
