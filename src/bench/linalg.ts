@@ -47,16 +47,23 @@ function sampledError(result: Matrix, termCount: number, term: (i: number, j: nu
   return worst;
 }
 
-/** Seconds that the textbook loops take for AᵀB, in their cache-friendly order. */
-function tripleLoopSeconds({ data: a, rows: n }: Matrix, { data: b }: Matrix): number {
+/** AᵀB by the textbook loops, in their cache-friendly order. */
+function tripleLoop(a: Float64Array, b: Float64Array, n: number): Float64Array {
   const c = new Float64Array(n * n);
-  const start = performance.now();
   for (let i = 0; i < n; i++) {
     for (let k = 0; k < n; k++) {
       const factor = a[k * n + i];
       for (let j = 0; j < n; j++) c[i * n + j] += factor * b[k * n + j];
     }
   }
+  return c;
+}
+
+function tripleLoopSeconds(hostA: Matrix, hostB: Matrix): number {
+  const [a, b, n] = [new Float64Array(hostA.data), new Float64Array(hostB.data), hostA.rows];
+  for (let warmUp = 0; warmUp < 20; warmUp++) tripleLoop(a, b, Math.min(n, 64));
+  const start = performance.now();
+  const c = tripleLoop(a, b, n);
   const seconds = (performance.now() - start) / 1000;
   const error = sampledError({ rows: n, columns: n, data: c }, n, (i, j, k) => a[k * n + i] * b[k * n + j]);
   requireWithin('the triple loop', error, limits.double);

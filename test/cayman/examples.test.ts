@@ -1,7 +1,11 @@
 /** The example kernels, run in the emulator and compared with each entry of `references`. */
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { emulate } from '../../src/cayman/index.js';
+import { openDevice } from '../../src/device/open.js';
+import * as linalg from '../../src/linalg/index.js';
+import { emptyBodies } from '../../src/nbody/bodies.js';
+import { forces } from '../../src/nbody/forces.js';
 import { example } from './programs.js';
 
 type Result = ArrayLike<number> | Promise<ArrayLike<number>>;
@@ -17,6 +21,11 @@ interface Reference {
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 const sum = (length: number, term: (index: number) => number) => range(length).reduce((total, i) => total + term(i), 0);
+
+const device = await openDevice('cpu', { threads: 1 });
+afterAll(() => device.close());
+const onDevice = (data: Float32Array, rows: number, columns: number) =>
+  linalg.DeviceMatrix.from(device, { rows, columns, data }, 'double');
 
 const references: Record<string, Reference> = {
   'float64 formulas': {
@@ -41,6 +50,17 @@ const references: Record<string, Reference> = {
       }
       return factor;
     },
+  },
+  'the library': {
+    async accelerations(axes, masses, softening) {
+      const position = Float64Array.from(range(masses.length).flatMap((i) => axes.map((axis) => axis[i])));
+      const bodies = { ...emptyBodies(masses.length), position, mass: Float64Array.from(masses) };
+      return (await forces(device, bodies, { gravity: { solver: 'direct', softening }, precision: 'double' }))
+        .acceleration;
+    },
+    transposedProduct: async (a, b, m, n, k) =>
+      (await linalg.matmul(onDevice(a, k, m), onDevice(b, k, n), { transposeA: true }).read()).data,
+    cholesky: async (matrix, n) => (await (await linalg.cholesky(onDevice(matrix, n, n))).lower.read()).data,
   },
 };
 

@@ -45,6 +45,7 @@ test.each([
   ['m, line 2: the row has 1 value', '1,2\n3\n'],
   ['m, line 1: "1" is neither a title nor a full row', '1\n2,3,4\n'],
   ['may be a row or the names of the columns', '0,1,2\n0.5,1.5,2.5\n'],
+  ['m, line 2: column 3 has a name but is empty', 'a,b,c\n1,2,\n3,4,\n'],
   ['m is empty', ''],
   ['neither .npy nor UTF-8 text', 'PK\x03\x04\0\0'],
   ['complex', market('coordinate complex general', '1 1 1\n1 1 1 0')],

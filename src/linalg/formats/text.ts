@@ -24,6 +24,9 @@ function findNames(name: string, { preamble, sample, width }: Table): { inFirstR
       `${name}, line ${line}: ${quoted(text.trim())} is neither a title nor a full row of ${width} numbers; mend it or start it with #`,
     );
   }
+  if (header && header.cells.length > width && /[,;\t]$/.test(first.text)) {
+    throw new VirialError(`${name}, line ${first.line}: column ${width + 1} has a name but is empty`);
+  }
   if (!header && width > 2 && countsFromZero(first.cells) && second?.cells.every((cell) => !/^-?\d+$/.test(cell))) {
     throw new VirialError(
       `${name}, line ${first.line}: 0, 1, 2, ... may be a row or the names of the columns; remove the line, or write 0.0 for 0`,
