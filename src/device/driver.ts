@@ -24,6 +24,8 @@ export interface Driver<Page = unknown> {
   finish(): Promise<void> | void;
   /** Seconds that `work` takes by the device's own clock, where it has one. */
   time?(work: () => void): number;
+  /** Makes its context the thread's own, for native calls from outside the driver. */
+  makeCurrent?(): void;
   close(): void;
 }
 

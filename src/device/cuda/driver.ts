@@ -145,6 +145,7 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
         api().launch(entry, groups, 1, 1, program.threads, 1, 1, 0, null, pointers, null);
       };
     },
+    makeCurrent: () => void api(),
     finish: () => api().synchronize(null),
     time(work) {
       const [start, end] = [0, 1].map(() => handleFrom((out) => api().createEvent(out, 0)));

@@ -48,23 +48,28 @@ function architectureFor(library: LibraryHandle, capability: number): string {
   return `${best === capability ? 'sm' : 'compute'}_${best}`;
 }
 
-export function cudaAdapters(): Adapter[] {
-  const advice = 'CUDA needs an NVIDIA card with its driver installed';
-  const library = loadLibrary(
-    'the NVIDIA driver',
-    { linux: ['libcuda.so.1'], win32: ['nvcuda.dll'], darwin: [] },
-    advice,
-  );
+const driverAdvice = 'CUDA needs an NVIDIA card with its driver installed';
+
+/** The driver's library, and its words for a status. */
+export function nvidiaDriver(): Pick<Vendor, 'library' | 'describe'> {
+  const names = { linux: ['libcuda.so.1'], win32: ['nvcuda.dll'], darwin: [] };
+  const library = loadLibrary('the NVIDIA driver', names, driverAdvice);
   const errorString = library.func('int cuGetErrorString(int, _Out_ const char **)') as Native;
-  const vendor: Vendor = {
-    column: 0,
+  return {
     library,
-    dialect: cuda,
     describe(status) {
       const text: (string | null)[] = [null];
       errorString(status, text);
       return text[0] ?? `status ${status}`;
     },
+  };
+}
+
+export function cudaAdapters(): Adapter[] {
+  const vendor: Vendor = {
+    ...nvidiaDriver(),
+    column: 0,
+    dialect: cuda,
     attach(api, device) {
       const compilerLibrary = loadNvrtc(Math.floor(integerFrom(api.driverVersion) / 1000));
       const compiler = runtimeCompiler(compilerLibrary, 'nvrtc');
@@ -83,5 +88,5 @@ export function cudaAdapters(): Adapter[] {
       };
     },
   };
-  return adaptersOf(vendor, advice);
+  return adaptersOf(vendor, driverAdvice);
 }

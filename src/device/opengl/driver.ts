@@ -108,6 +108,10 @@ export class OpenglDriver implements Driver<number> {
     this.gl.glFinish();
   }
 
+  makeCurrent(): void {
+    this.context.makeCurrent();
+  }
+
   close(): void {
     this.context.destroy();
   }
