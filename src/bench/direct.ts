@@ -1,15 +1,16 @@
 /** Direct summation, as N² over the time of a whole step, beside the classic shared-tile kernel. */
 import type { Device } from '../device/device.js';
 import { gridFor } from '../device/device.js';
-import { decode, encode, f32, f64, vec4Of } from '../kernel/index.js';
+import { decode, encode, vec4Of } from '../kernel/index.js';
 import { sharedTiles } from '../lab/shared-tiles.js';
 import type { Bodies } from '../nbody/bodies.js';
 import { plummer } from '../nbody/models/plummer.js';
 import { direct } from '../nbody/options.js';
 import type { Precision } from '../nbody/system.js';
+import { arithmeticOf } from '../nbody/system.js';
 import type { Measurement } from './measurement.js';
 import { medianSeconds, requireWithin } from './measurement.js';
-import { errorsOf, timeSteps, unequalPlummer } from './steps.js';
+import { medianError, timeSteps, unequalPlummer } from './steps.js';
 
 const softening = 0.01;
 const medianAllowed = { single: 2e-6, mixed: 1e-6, double: 1e-12 };
@@ -17,7 +18,7 @@ const medianAllowed = { single: 2e-6, mixed: 1e-6, double: 1e-12 };
 /** Forces alone, at the best of three tile sizes. Its one long float32 sum is far less accurate. */
 async function baseline(device: Device, bodies: Bodies, precision: Precision): Promise<Measurement> {
   const { n, mass, position } = bodies;
-  const real = precision === 'double' ? f64 : f32;
+  const { real } = arithmeticOf(precision, device);
   const [type, classic] = [vec4Of(real), sharedTiles(real)];
   const packed = Float64Array.from({ length: 4 * n }, (_, k) => (k % 4 === 3 ? mass[k >> 2] : position[k - (k >> 2)]));
   const args = {
@@ -35,8 +36,7 @@ async function baseline(device: Device, bodies: Bodies, precision: Precision): P
   }
   const acceleration = decode(type, await args.acceleration.read()).filter((_, k) => k % 4 < 3);
   for (const buffer of [args.bodies, args.acceleration]) buffer.free();
-  const settings = { gravity: 'direct', softening, softeningKind: 'plummer', precision, external: [] } as const;
-  const { median } = await errorsOf(device, bodies, settings, acceleration);
+  const median = medianError(bodies, softening, acceleration);
   requireWithin('the shared-tile kernel', median, precision === 'double' ? 1e-12 : 1e-3);
   return {
     name: '  shared tiles, forces only',
@@ -73,15 +73,16 @@ export async function* benchDirect(device: Device, size?: number): AsyncGenerato
     if (precision === 'double' && !float64) continue;
     const bodies = equal ? plummer({ n, seed: 1 }) : unequalPlummer(n);
     const name = `${precision}, N = ${n.toLocaleString('en')}${equal ? ', equal masses' : ''}`;
-    const { seconds, errors, bytesPerBody } = await timeSteps(device, bodies, {
+    const { seconds, acceleration, bytesPerBody } = await timeSteps(device, bodies, {
       gravity: direct({ softening }),
       precision,
     });
-    requireWithin(name, errors.median, medianAllowed[precision]);
+    const median = medianError(bodies, softening, acceleration);
+    requireWithin(name, median, medianAllowed[precision]);
     yield {
       name,
       seconds,
-      figures: { 'pairs/s': n ** 2 / seconds, 'median error': errors.median, 'bytes/body': bytesPerBody },
+      figures: { 'pairs/s': n ** 2 / seconds, 'median error': median, 'bytes/body': bytesPerBody },
     };
     // The classic kernel is one long launch, which a watchdog would not stand at the largest size.
     const tooLong = device.capabilities.watchdog && n > 2 ** 17;

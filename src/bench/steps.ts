@@ -1,8 +1,6 @@
-/** Times whole leapfrog steps of the code that `run` uses, after checking its forces. */
+/** Times whole leapfrog steps of the code that `run` uses. */
 import type { Device } from '../device/device.js';
 import type { Bodies } from '../nbody/bodies.js';
-import type { ForceErrors } from '../nbody/force-errors.js';
-import { forceErrors } from '../nbody/force-errors.js';
 import { plummer } from '../nbody/models/plummer.js';
 import type { SimulationOptions } from '../nbody/options.js';
 import { leapfrog } from '../nbody/options.js';
@@ -18,22 +16,39 @@ export function unequalPlummer(n: number): Bodies {
   return { ...bodies, mass: bodies.mass.map((mass, body) => mass * (0.5 + ((body * 0.6180339887498949) % 1))) };
 }
 
-/** Errors of some accelerations against float64, on the CPU if the device has none. */
-export async function errorsOf(
-  device: Device,
-  bodies: Bodies,
-  settings: ForceSettings,
-  acceleration: Float64Array,
-): Promise<ForceErrors> {
-  const count = device.capabilities.float64 && !device.capabilities.simd ? 4096 : 512;
-  if (device.capabilities.float64) return forceErrors(device, bodies, settings, acceleration, count);
-  const cpu = await (await import('../device/open.js')).openDevice('cpu');
-  return forceErrors(cpu, bodies, settings, acceleration, count).finally(() => cpu.close());
+/** The plainest sum there is, on the host, so that no fault of a device or a kernel can hide in both sides. */
+function plainAcceleration({ n, mass, position }: Bodies, softening: number, body: number): number[] {
+  const [x, y, z] = position.subarray(3 * body);
+  let [ax, ay, az] = [0, 0, 0];
+  for (let other = 0; other < n; other++) {
+    const dx = position[3 * other] - x;
+    const dy = position[3 * other + 1] - y;
+    const dz = position[3 * other + 2] - z;
+    const squared = dx * dx + dy * dy + dz * dz + softening * softening;
+    const strength = mass[other] / (squared * Math.sqrt(squared));
+    ax += strength * dx;
+    ay += strength * dy;
+    az += strength * dz;
+  }
+  return [ax, ay, az];
+}
+
+/** The median error of some accelerations, for Plummer softening and G = 1, over as many bodies as a second allows. */
+export function medianError(bodies: Bodies, softening: number, acceleration: Float64Array): number {
+  const count = Math.max(3, Math.min(255, Math.floor(1e8 / bodies.n)));
+  const errors = Array.from({ length: count }, (_, k) => {
+    const body = Math.floor((k * bodies.n) / count);
+    const exact = plainAcceleration(bodies, softening, body);
+    return Math.hypot(...exact.map((a, axis) => acceleration[3 * body + axis] - a)) / Math.hypot(...exact);
+  });
+  return quantile(errors, 0.5);
 }
 
 export interface StepTiming {
   readonly seconds: number;
-  readonly errors: ForceErrors;
+  /** At the start. */
+  readonly acceleration: Float64Array;
+  readonly settings: ForceSettings;
   readonly bytesPerBody: number;
 }
 
@@ -51,12 +66,7 @@ export async function timeSteps(device: Device, bodies: Bodies, options: Simulat
     const steps = Math.ceil(0.2 / (await timeOf(1)));
     const times = [await timeOf(steps), await timeOf(steps), await timeOf(steps)];
     const bytesPerBody = (device.allocatedBytes - before) / bodies.n;
-    simulation.free();
-    return {
-      seconds: quantile(times, 0.5),
-      bytesPerBody,
-      errors: await errorsOf(device, bodies, simulation.settings, acceleration),
-    };
+    return { seconds: quantile(times, 0.5), bytesPerBody, acceleration, settings: simulation.settings };
   } finally {
     simulation.free();
   }

@@ -20,6 +20,8 @@ export interface Dialect {
   vector(scalar: ScalarType, components: string[]): string;
   /** What follows the digits of a literal. */
   readonly suffixes: Partial<Record<ScalarType, string>>;
+  /** A float64 that is not to be printed as its digits. */
+  readonly wideLiteral?: (value: number) => string | undefined;
   readonly spellings: Spellings;
   declare(type: string, name: string, qualities: { mutable: boolean; exact: boolean }): string;
   /** An index into a buffer, as the type in which addresses should be computed. */
@@ -72,10 +74,3 @@ export const cType: Dialect['type'] = (scalar, width = 1) => `${cTypes[scalar]}$
 
 /** `atomicAdd` and its like, as CUDA, WGSL and GLSL spell them. */
 export const camelAtomic = (op: string): string => `atomic${op[0].toUpperCase()}${op.slice(1)}`;
-
-/**
- * One cubically convergent step toward 1 / sqrt(x), which takes a `guess` of 20 good bits to all 53.
- * It is the body of a function in any of the C family.
- */
-export const refineRsqrt = `  double error = fma(-x, guess * guess, 1.0);
-  return fma(guess * error, fma(error, 0.375, 0.5), guess);`;

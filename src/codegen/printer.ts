@@ -17,6 +17,8 @@ function shortestFloat32(value: number): number {
 
 function literal(dialect: Dialect, { type }: Register, value: number): string {
   if (type === 'bool') return value ? 'true' : 'false';
+  const special = type === 'f64' && dialect.wideLiteral?.(value);
+  if (special) return special;
   if (type === 'i32' && value === -(2 ** 31)) return `(-2147483647${dialect.suffixes.i32 ?? ''} - 1)`;
   const digits = String(Math.abs(type === 'f32' ? shortestFloat32(value) : value));
   const point = (type === 'f32' || type === 'f64') && !/[.e]/.test(digits) ? '.0' : '';

@@ -75,6 +75,8 @@ function expression({ op, results: [result], operands }: Compute): string {
       return `(${valueType(result.type)}.reinterpret_${valueType(type)} ${a})`;
     case 'rsqrt':
       return `(${prefix}.div ${constant(type, 1)} (${prefix}.sqrt ${a}))`;
+    case 'rsqrtCubed':
+      return `(${prefix}.div ${constant(type, 1)} (${prefix}.mul ${a} (${prefix}.sqrt ${a})))`;
     case 'select':
       return type === 'mask' ? `(v128.bitselect ${b} ${c} ${a})` : `(select ${b} ${c} ${a})`;
     case 'not':

@@ -30,7 +30,10 @@ export class Dual extends Composite implements Smooth {
   }
   withParts(parts: Scalar[]): Dual {
     const count = this.value.parts().length;
-    return new Dual(this.value.withParts(parts.slice(0, count)) as Smooth, this.slope?.withParts(parts.slice(count)) as Slope);
+    return new Dual(
+      this.value.withParts(parts.slice(0, count)) as Smooth,
+      this.slope?.withParts(parts.slice(count)) as Slope,
+    );
   }
 
   add(other: Dual | number): Dual {

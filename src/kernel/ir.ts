@@ -62,7 +62,7 @@ export interface Memory {
 export type Operation =
   | 'add' | 'sub' | 'mul' | 'div' | 'rem' | 'neg' | 'abs' | 'min' | 'max'
   | 'exactAdd' | 'exactSub' | 'exactMul'
-  | 'sqrt' | 'rsqrt' | 'floor' | 'exp' | 'log' | 'sin' | 'cos'
+  | 'sqrt' | 'rsqrt' | 'rsqrtCubed' | 'floor' | 'exp' | 'log' | 'sin' | 'cos'
   | 'lt' | 'le' | 'gt' | 'ge' | 'eq' | 'ne' | 'select'
   | 'and' | 'or' | 'xor' | 'not' | 'shl' | 'shr' | 'countOnes' | 'leadingZeros'
   | 'convert' | 'bitcast' | 'copy' | 'localIndex' | 'groupIndex' | 'pack' | 'splat' | 'lane';

@@ -143,6 +143,12 @@ export class Scalar<T extends ScalarType = ScalarType> extends Composite {
   rsqrt(): Scalar<T> {
     return this.apply('rsqrt', reals);
   }
+  /** x^-1.5. In float64 and on the CPU that is quicker than the cube of `rsqrt`, if `rsqrt` is not needed too. */
+  rsqrtCubed(): Scalar<T> {
+    if (this.type !== 'f32') return this.apply('rsqrtCubed', reals);
+    const inverse = this.rsqrt();
+    return inverse.mul(inverse).mul(inverse);
+  }
   floor(): Scalar<T> {
     return this.apply('floor', reals);
   }

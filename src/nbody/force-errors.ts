@@ -15,7 +15,7 @@ export interface ForceErrors {
   readonly worst: number;
 }
 
-/** Compares `count` bodies, spread evenly through the input, on a device that has float64. */
+/** Compares `count` bodies, spread evenly through the input, in float64, or in mixed precision if the device has none. */
 export async function forceErrors(
   device: Device,
   bodies: Bodies,
@@ -27,7 +27,10 @@ export async function forceErrors(
     throw new VirialError("the check is of the bodies' own gravity; leave out the external potential");
   const G = bodies.units?.G ?? 1;
   const frame = chooseFrame(measureBulk(bodies, G), G, bodies.time, false);
-  const forces = setUp(device, withoutMotion(bodies), frame, { ...settings, precision: 'double' });
+  const forces = setUp(device, withoutMotion(bodies), frame, {
+    ...settings,
+    precision: device.capabilities.float64 ? 'double' : 'mixed',
+  });
   const { system } = forces;
   try {
     system.load(bodies);

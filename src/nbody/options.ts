@@ -1,6 +1,7 @@
 /** What a user may ask of a simulation. Everything is optional, and in the bodies' own units. */
 import type { PotentialFunction } from './gravity/external.js';
 import type { Law, SofteningKind } from './gravity/laws.js';
+import type { Solver } from './gravity/solver.js';
 import type { Precision } from './system.js';
 
 export const solverNames = ['auto', 'direct', 'tree'] as const;
@@ -31,6 +32,8 @@ export interface SimulationOptions {
   readonly gravity?: Gravity;
   readonly integrator?: Integrator;
   readonly precision?: Precision;
+  /** @internal Takes the place of direct summation for the accelerations of leapfrog and rk2. */
+  readonly solver?: Solver;
   /** Fixed potentials: texts such as `'nfw:mass=10,a=20'`, or functions. */
   readonly external?: readonly (string | PotentialFunction)[];
 }

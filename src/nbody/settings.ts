@@ -134,7 +134,8 @@ export function settleForces(
   }
   const massive = bodies.mass.reduce((count, mass) => count + (mass > 0 ? 1 : 0), 0);
   const useTree =
-    askedForTree || (solver === 'auto' && !usual.needsDirect && treeIsFaster(device.capabilities, massive));
+    askedForTree ||
+    (solver === 'auto' && !usual.needsDirect && !options.solver && treeIsFaster(device.capabilities, massive));
 
   // Float32 positions are enough while they resolve the softening length to three digits, and the system stays put.
   const resolved = leastSoftening(bodies, softening) >= bulk.radius * 2 ** -14 && external.length === 0;
@@ -160,10 +161,12 @@ export function settle(device: Device, bodies: Bodies, bulk: Bulk, options: Simu
   requirePositive('the step dt', dt);
   requirePositive('eta', eta);
 
-  const collisionless = gravity?.solver === 'tree' || gravity?.theta !== undefined;
+  const collisionless = options.solver !== undefined || gravity?.solver === 'tree' || gravity?.theta !== undefined;
   const collisional = eta !== undefined || (dt === undefined && bodies.n <= collisionalLimit);
   const integrator = name ?? (collisional && !collisionless ? 'hermite6' : 'leapfrog');
   const hermite = isHermite(integrator);
+  if (hermite && options.solver)
+    throw new VirialError('a technique gives no jerk, which Hermite needs; use leapfrog or rk2');
 
   // A fifth of the spacing between bodies.
   const spacing = Number(((0.2 * bulk.radius) / Math.cbrt(bodies.n)).toPrecision(2));

@@ -11,6 +11,7 @@ import type { BodyFault } from './integrators/stepper.js';
 import type { ForceSettings } from './settings.js';
 import { leastSoftening, lengthsOf } from './settings.js';
 import { System, arithmeticOf } from './system.js';
+import { TreeField } from './tree/tree.js';
 
 /** The least device memory that a body takes in any run, to refuse a hopeless job before it is even loaded. */
 const leastBytesPerBody = 96;
@@ -39,9 +40,9 @@ export function setUp(device: Device, bodies: System['bodies'], frame: Frame, se
   };
 }
 
-export function solverOf({ gravity }: ForceSettings): Solver {
-  if (gravity === 'tree') throw new VirialError('TREE');
-  return directField;
+/** A tree that opens every cell is the direct sum, which has quicker schedules. */
+export function solverOf({ theta }: ForceSettings): Solver {
+  return theta ? (forces, quantities) => new TreeField(forces, quantities, theta) : directField;
 }
 
 /** Everything about the bodies but their motion, which the device keeps. */

@@ -13,9 +13,10 @@ import type { Bodies } from './bodies.js';
 import type { Energy } from './conserved.js';
 import { energyMeter } from './conserved.js';
 import type { StructureReport } from './diagnostics/structure.js';
+import { Structure } from './diagnostics/structure.js';
 import type { Frame } from './frame.js';
 import { chooseFrame, measureBulk } from './frame.js';
-import type { Field, Forces } from './gravity/solver.js';
+import type { Field, Forces, Solver } from './gravity/solver.js';
 import { BlockLeapfrog } from './integrators/block-leapfrog.js';
 import { Hermite } from './integrators/hermite/hermite.js';
 import { Heun } from './integrators/heun.js';
@@ -62,15 +63,22 @@ export interface EvolveOptions extends AdvanceOptions {
   readonly every?: number;
 }
 
+/** What measures the energy, and its `reading` of the present state if there is one. */
+interface Gauge {
+  readonly potential: Field;
+  readonly energy: ReturnType<typeof energyMeter>;
+  reading?: Energy;
+}
+
 /** The host looks in about this often, in milliseconds. How the steps are batched has no effect on them. */
 const batchTime = 60;
 
-function stepperFor(forces: Forces, settings: Settings): Stepper {
+function stepperFor(forces: Forces, settings: Settings, solver = solverOf(settings)): Stepper {
   const { integrator, eta } = settings;
   const dt = settings.dt / forces.system.frame.time;
   if (eta && isHermite(integrator)) return new Hermite(forces, { order: integrator === 'hermite4' ? 4 : 6, eta, dt });
-  if (eta) return new BlockLeapfrog(forces, solverOf(settings), dt, eta);
-  return new (integrator === 'rk2' ? Heun : Leapfrog)(forces, solverOf(settings), dt);
+  if (eta) return new BlockLeapfrog(forces, solver, dt, eta);
+  return new (integrator === 'rk2' ? Heun : Leapfrog)(forces, solver, dt);
 }
 
 export class Simulation {
@@ -79,7 +87,8 @@ export class Simulation {
   private initial!: Energy;
   /** The integrator's own state, while the device holds the bodies at a time between its steps. */
   private setAside?: GridState;
-  private gauge?: { potential: Field; energy: ReturnType<typeof energyMeter>; reading?: Energy };
+  private gauge?: Gauge;
+  private surveyor?: Structure;
   private batch = 1;
   /** The calls so far, which take their turns. */
   private queue: Promise<unknown> = Promise.resolve();
@@ -89,8 +98,9 @@ export class Simulation {
     readonly forces: Forces,
     /** The options, with every automatic choice filled in. */
     readonly settings: Settings,
+    solver?: Solver,
   ) {
-    this.stepper = stepperFor(forces, settings);
+    this.stepper = stepperFor(forces, settings, solver);
     this.now = forces.system.frame.epoch;
   }
 
@@ -98,9 +108,10 @@ export class Simulation {
     forces: Forces,
     settings: Settings,
     prepare: (made: Simulation) => Promise<void> | void,
+    solver?: Solver,
   ): Promise<Simulation> {
     try {
-      const simulation = new Simulation(forces, settings);
+      const simulation = new Simulation(forces, settings, solver);
       await simulation.inTurn(async () => prepare(simulation));
       return simulation;
     } catch (error) {
@@ -121,11 +132,12 @@ export class Simulation {
       chooseFrame(bulk, G, bodies.time, settings.external.length > 0),
       settings,
     );
-    return Simulation.on(forces, settings, async (simulation) => {
+    const start = async (simulation: Simulation): Promise<void> => {
       forces.system.load(bodies);
       await simulation.stepper.start();
       simulation.initial = await simulation.measure();
-    });
+    };
+    return Simulation.on(forces, settings, start, options.solver);
   }
 
   /** @internal Goes on from `save`, with the same bits on the same device. */
@@ -307,14 +319,10 @@ export class Simulation {
   structure(): Promise<StructureReport> {
     return this.inTurn(async () => {
       await this.measure();
-      const { Structure } = await import('./diagnostics/structure.js');
-      return (this.surveyor ??= new Structure(this.forces.system)).measure(
-        this.now,
-        (this.gauge?.potential as Field).values,
-      );
+      const { values } = (this.gauge as Gauge).potential;
+      return (this.surveyor ??= new Structure(this.forces.system)).measure(this.now, values);
     });
   }
-  private surveyor?: import('./diagnostics/structure.js').Structure;
 
   /** The bodies now, with the input's ids, order and units. */
   bodies(): Promise<Bodies> {

@@ -49,6 +49,7 @@ export class System {
   readonly velocity: DeviceBuffer<Vec3<Wide>>;
   /** For each place on the device, the body's index in the input. Absent when they are the same. */
   private readonly order?: Uint32Array;
+  private readonly adopted: { free(): void }[] = [];
   private readonly owned = new Map<string, DeviceBuffer>();
 
   constructor(
@@ -76,7 +77,7 @@ export class System {
     this.upload(this.traits, (body, k) => (k === 1 && lengths ? lengths[body] / frame.length : mass[body] / unit));
   }
 
-  /** The buffer with this role and type, made or enlarged if need be. It lives until `free`. */
+  /** The buffer with this role and type, made if need be, or replaced by a larger one. It lives until `free`. */
   buffer<V>(role: string, type: Type<V>, length: number): DeviceBuffer<V> {
     const key = `${role} ${type.label}`;
     const known = this.owned.get(key) as DeviceBuffer<V> | undefined;
@@ -87,12 +88,27 @@ export class System {
     return made;
   }
 
+  /** The buffer with this role if it is large enough, and otherwise another. Whoever holds the first may keep it. */
+  lend<V>(role: string, type: Type<V>, length: number): DeviceBuffer<V> {
+    const known = this.owned.get(`${role} ${type.label}`);
+    return known && known.length < length
+      ? this.adopt(this.device.buffer(type, length))
+      : this.buffer(role, type, length);
+  }
+
+  /** Runs `work`, and then frees the buffers that it made. */
+  async briefly(work: () => Promise<void>): Promise<void> {
+    const [roles, adopted] = [new Set(this.owned.keys()), this.adopted.length];
+    await work();
+    for (const resource of this.adopted.splice(adopted)) resource.free();
+    for (const [role, buffer] of this.owned) if (!roles.has(role) && this.owned.delete(role)) buffer.free();
+  }
+
   /** Has something freed along with the buffers. */
   adopt<T extends { free(): void }>(resource: T): T {
     this.adopted.push(resource);
     return resource;
   }
-  private readonly adopted: { free(): void }[] = [];
 
   inputIndex(place: number): number {
     return this.order ? this.order[place] : place;

@@ -27,7 +27,9 @@ function reduceShare<V extends object>(
   const first = thread.group.mul(share.perGroup);
   const total = variable(monoid.identity(), 'total');
   const end = first.add(share.perGroup).min(share.count);
-  loop(first.add(thread.local), end, (index) => total.set(monoid.combine(total, item(index))), { step: thread.groupSize });
+  loop(first.add(thread.local), end, (index) => total.set(monoid.combine(total, item(index))), {
+    step: thread.groupSize,
+  });
   const cells = shared(monoid.type, thread.groupSize, 'cells');
   cells.set(thread.local, total);
   for (let half = thread.groupSize / 2; half >= 1; half /= 2) {

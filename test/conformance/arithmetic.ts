@@ -165,6 +165,8 @@ export const arithmetic = {
       const rows = [...pairsOf(2, (unit) => 40 * unit - 20), [2.5, 2.5]];
       const floor = [(a) => a.floor(), Math.floor];
       await check(device, f64, f64, rows, { ...field, ...comparisons, floor }, (x) => Math.abs(x) * 3 * 2 ** -52);
+      const cubed = [(a) => a.abs().rsqrtCubed(), (a) => Math.abs(a) ** -1.5];
+      await check(device, f64, f64, rows, { cubed }, (x) => x * 8 * 2 ** -52);
       await check(device, f64, f64, rows, transcendental, (x) => (1 + Math.abs(x)) * 2 ** -50);
       await check(device, f64, f64, [[1e200], [1e-200]], { rsqrt: field.rsqrt }, (x) => x * 3 * 2 ** -52);
       await check(device, f64, twoFloat, rows, { split: [(a) => a, (a) => a] }, (x) => Math.abs(x) * 2 ** -47);

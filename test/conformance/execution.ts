@@ -168,6 +168,27 @@ export const execution = {
     );
   },
 
+  'megabytes come back as they were written, and as a kernel left them': {
+    slow: true,
+    async run(device) {
+      for (const n of [2 ** 14, 2 ** 17, 2 ** 20]) {
+        const cells = device.buffer(vec4f, new Float32Array(4 * n).fill(5));
+        const before = await cells.read();
+        device.launch(countUp, gridFor(n), { cells, n });
+        const after = await cells.read();
+        cells.free();
+        assert.isTrue(
+          before.every((value) => value === 5),
+          `${n} as written`,
+        );
+        assert.isTrue(
+          after.every((value, k) => value === 5 + (k % 4 || k / 4)),
+          `${n} after the kernel`,
+        );
+      }
+    },
+  },
+
   async 'a buffer beyond the largest allocation and a grid beyond the largest dispatch are split'(whole) {
     const device = withLimits(whole, { pageBytes: 2000, maxGroups: 3 });
     const n = 250;

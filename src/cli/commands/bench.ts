@@ -10,6 +10,12 @@ type Benchmark = (device: Device, n?: number) => AsyncIterable<Measurement> | Pr
 
 const benchmarks: Record<string, () => Promise<Benchmark>> = {
   direct: async () => (await import('../../bench/direct.js')).benchDirect,
+  tree: async () => (await import('../../bench/tree.js')).benchTree,
+  crossover: async () => (await import('../../bench/tree.js')).benchCrossover,
+  sort: async () => (await import('../../bench/sort.js')).benchSort,
+  threads: async () => (await import('../../bench/threads.js')).benchThreads,
+  matmul: async () => (await import('../../bench/linalg.js')).benchMatmul,
+  cholesky: async () => (await import('../../bench/linalg.js')).benchCholesky,
   hermite: async () => (await import('../../bench/hermite.js')).benchHermite,
 };
 

@@ -2,7 +2,7 @@
 import type { Memory } from '../../kernel/ir.js';
 import { accessWidth } from '../../kernel/ir.js';
 import type { Dialect } from '../dialect.js';
-import { cDeclare, cSpellings, cType, camelAtomic, entryName, lines, nameOf, refineRsqrt } from '../dialect.js';
+import { cDeclare, cSpellings, cType, camelAtomic, entryName, lines, nameOf } from '../dialect.js';
 
 const elementType = (memory: Memory): string => cType(memory.scalar, accessWidth(memory));
 
@@ -10,7 +10,10 @@ export function cArray(memory: Memory): string {
   return `${elementType(memory)} ${nameOf(memory)}[${((memory.length ?? 0) * memory.width) / accessWidth(memory)}];`;
 }
 
-/** The hardware's reciprocal root. The library's own spends three more instructions on subnormal inputs. */
+/**
+ * The hardware's reciprocal root; the library's own spends three more instructions on subnormal inputs.
+ * In float64 it is a guess of 20 good bits, which two terms of the series in its error take to all 53.
+ */
 export function ptxRsqrt(qualifier: string): Record<string, string> {
   return {
     fast_rsqrt: `${qualifier} float fast_rsqrt(float x) {
@@ -21,7 +24,14 @@ export function ptxRsqrt(qualifier: string): Record<string, string> {
     wide_rsqrt: `${qualifier} double wide_rsqrt(double x) {
   double guess;
   asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
-${refineRsqrt}
+  const double error = fma(-x, guess * guess, 1.0);
+  return fma(guess * error, fma(error, 0.375, 0.5), guess);
+}`,
+    wide_rsqrt_cubed: `${qualifier} double wide_rsqrt_cubed(double x) {
+  double guess;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  const double square = guess * guess, error = fma(-x, square, 1.0);
+  return square * guess * fma(error, fma(error, 1.875, 1.5), 1.0);
 }`,
   };
 }
@@ -58,7 +68,7 @@ export const cuda: Dialect = {
     ...cSpellings,
     'exactAdd.f32': '__fadd_rn($0, $1)', 'exactSub.f32': '__fsub_rn($0, $1)', 'exactMul.f32': '__fmul_rn($0, $1)',
     'exactAdd.f64': '__dadd_rn($0, $1)', 'exactSub.f64': '__dsub_rn($0, $1)', 'exactMul.f64': '__dmul_rn($0, $1)',
-    'rsqrt.f32': 'fast_rsqrt($0)', 'rsqrt.f64': 'wide_rsqrt($0)',
+    'rsqrt.f32': 'fast_rsqrt($0)', 'rsqrt.f64': 'wide_rsqrt($0)', rsqrtCubed: 'wide_rsqrt_cubed($0)',
     'abs.f32': 'fabsf($0)', 'abs.f64': 'fabs($0)', 'min.f32': 'fminf($0, $1)', 'min.f64': 'fmin($0, $1)',
     'max.f32': 'fmaxf($0, $1)', 'max.f64': 'fmax($0, $1)', 'sqrt.f32': 'sqrtf($0)', 'floor.f32': 'floorf($0)',
     'exp.f32': 'expf($0)', 'log.f32': 'logf($0)', 'sin.f32': 'sinf($0)', 'cos.f32': 'cosf($0)',
@@ -103,7 +113,7 @@ export const hip: Dialect = {
   // prettier-ignore
   spellings: {
     ...cuda.spellings, ...hipExact.spellings,
-    'rsqrt.f32': '__builtin_amdgcn_rsqf($0)', 'rsqrt.f64': 'rsqrt($0)',
+    'rsqrt.f32': '__builtin_amdgcn_rsqf($0)', 'rsqrt.f64': 'rsqrt($0)', rsqrtCubed: 'rsqrt($0) * rsqrt($0) * rsqrt($0)',
     shuffle: '__shfl($0, (int)$1)', ballotLow: '(uint)__ballot($0)', ballotHigh: '(uint)(__ballot($0) >> 32)',
   },
   functions: hipExact.functions,

@@ -14,7 +14,7 @@ export const opencl: Dialect = {
   // prettier-ignore
   spellings: {
     ...cSpellings, ...exact.spellings,
-    rsqrt: 'rsqrt($0)', abs: 'fabs($0)', 'abs.i32': '(int)abs($0)',
+    rsqrt: 'rsqrt($0)', rsqrtCubed: 'rsqrt($0) * rsqrt($0) * rsqrt($0)', abs: 'fabs($0)', 'abs.i32': '(int)abs($0)',
     'min.f32': 'fmin($0, $1)', 'min.f64': 'fmin($0, $1)', 'max.f32': 'fmax($0, $1)', 'max.f64': 'fmax($0, $1)',
     countOnes: 'popcount($0)', leadingZeros: 'clz($0)', bitcast: 'as_$T($0)',
     localIndex: '(uint)get_local_id(0)', groupIndex: '(uint)get_group_id(0)',
@@ -47,16 +47,31 @@ export const opencl: Dialect = {
   },
 };
 
+/** NVIDIA's assembler fuses whatever the pragma leaves apart, unless an instruction names its rounding. */
+const roundedOnce = Object.fromEntries(
+  ['Add', 'Sub', 'Mul'].flatMap((op) =>
+    (['f32', 'f64'] as const).map((scalar) => {
+      const [name, type] = [`exact${op}_${scalar}`, cType(scalar)];
+      const source = `static inline ${type} ${name}(${type} a, ${type} b) {
+  ${type} y;
+  asm("${op.toLowerCase()}.rn.${scalar} %0, %1, %2;" : "=${type[0]}"(y) : "${type[0]}"(a), "${type[0]}"(b));
+  return y;
+}`;
+      return [name, source];
+    }),
+  ),
+);
+
 export const openclOnNvidia: Dialect = {
   ...opencl,
   // prettier-ignore
   spellings: {
     ...opencl.spellings,
-    'rsqrt.f32': 'fast_rsqrt($0)', 'rsqrt.f64': 'wide_rsqrt($0)', ballotLow: 'warp_ballot($0)',
+    'rsqrt.f32': 'fast_rsqrt($0)', 'rsqrt.f64': 'wide_rsqrt($0)', 'rsqrtCubed.f64': 'wide_rsqrt_cubed($0)', ballotLow: 'warp_ballot($0)',
     shuffle: 'as_$T(warp_shuffle(as_uint($0), $1))', 'shuffle.f64': 'warp_shuffle_wide($0, $1)',
   },
   functions: {
-    ...opencl.functions,
+    ...roundedOnce,
     ...ptxRsqrt('static inline'),
     warp_shuffle: `static inline uint warp_shuffle(uint x, uint lane) {
   uint y;

@@ -58,7 +58,7 @@ function open(cl: Api, device: Handle): Driver<Handle> {
       simd: false,
       processors: number(CL.DEVICE_MAX_COMPUTE_UNITS),
       watchdog: true,
-    maxThreads: Math.min(number(CL.DEVICE_MAX_WORK_GROUP_SIZE), 1024),
+      maxThreads: Math.min(number(CL.DEVICE_MAX_WORK_GROUP_SIZE), 1024),
       maxGroups: 2 ** 21 - 1,
       sharedBytes: number(CL.DEVICE_LOCAL_MEM_SIZE),
       pageBytes: number(CL.DEVICE_MAX_MEM_ALLOC_SIZE),

@@ -8,7 +8,7 @@ import type { Context, Signature } from './context.js';
 export const GL = {
   OUT_OF_MEMORY: 0x0505, CONTEXT_LOST: 0x0507, RENDERER: 0x1f01, EXTENSIONS: 0x1f03, NUM_EXTENSIONS: 0x821d,
   COPY_READ_BUFFER: 0x8f36, COPY_WRITE_BUFFER: 0x8f37, SHADER_STORAGE_BUFFER: 0x90d2, DYNAMIC_COPY: 0x88ea,
-  R32UI: 0x8236, RED_INTEGER: 0x8d94, UNSIGNED_INT: 0x1405, ALL_BARRIER_BITS: 0xffffffff,
+  STREAM_READ: 0x88e1, ALL_BARRIER_BITS: 0xffffffff,
   COMPUTE_SHADER: 0x91b9, COMPILE_STATUS: 0x8b81, LINK_STATUS: 0x8b82,
   MAX_COMPUTE_WORK_GROUP_INVOCATIONS: 0x90eb, MAX_COMPUTE_WORK_GROUP_COUNT: 0x91be, MAX_COMPUTE_SHARED_MEMORY_SIZE: 0x8262,
   MAX_SHADER_STORAGE_BLOCK_SIZE: 0x90de, MAX_COMPUTE_SHADER_STORAGE_BLOCKS: 0x90db,
@@ -29,7 +29,6 @@ const calls = {
   glBindBuffer: ['void', uint, uint],
   glBindBufferBase: ['void', uint, uint, uint],
   glBufferData: ['void', uint, size, pointer, uint],
-  glClearBufferData: ['void', uint, uint, uint, uint, pointer],
   glBufferSubData: ['void', uint, size, size, pointer],
   glGetBufferSubData: ['void', uint, size, size, pointer],
   glCopyBufferSubData: ['void', uint, uint, size, size, size],

@@ -53,13 +53,17 @@ export class OpenglDriver implements Driver<number> {
     this.capabilities = capabilitiesOf(this.gl);
   }
 
-  allocate(bytes: number): number {
-    const { gl } = this;
-    const page = integerFrom((out) => gl.glGenBuffers(1, out));
-    gl.glBindBuffer(GL.COPY_WRITE_BUFFER, page);
-    gl.glBufferData(GL.COPY_WRITE_BUFFER, bytes, null, GL.DYNAMIC_COPY);
-    gl.glClearBufferData(GL.COPY_WRITE_BUFFER, GL.R32UI, GL.RED_INTEGER, GL.UNSIGNED_INT, null);
+  /** Leaves the new buffer bound for writing. */
+  private create(bytes: number, content: Uint8Array | null, usage: number): number {
+    const page = integerFrom((out) => this.gl.glGenBuffers(1, out));
+    this.gl.glBindBuffer(GL.COPY_WRITE_BUFFER, page);
+    this.gl.glBufferData(GL.COPY_WRITE_BUFFER, bytes, content, usage);
     return page;
+  }
+
+  allocate(bytes: number): number {
+    // Zeros from the host, since NVIDIA's driver can carry out glClearBufferData after a later glBufferSubData.
+    return this.create(bytes, new Uint8Array(bytes), GL.DYNAMIC_COPY);
   }
 
   free(page: number): void {
@@ -73,7 +77,7 @@ export class OpenglDriver implements Driver<number> {
 
   read(page: number, offset: number, into: Uint8Array): void {
     // Through a copy: NVIDIA's driver moves a buffer that the host reads into host memory, where kernels crawl on it.
-    const staging = this.allocate(into.length);
+    const staging = this.create(into.length, null, GL.STREAM_READ);
     this.copy(page, offset, staging, 0, into.length);
     this.gl.glGetBufferSubData(GL.COPY_WRITE_BUFFER, 0, into.length, into);
     this.free(staging);

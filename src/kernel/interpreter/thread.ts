@@ -39,7 +39,7 @@ const formulas: Partial<Record<Operation | `${Operation}.integer` | `${Operation
   exactAdd: '$0 + $1', exactSub: '$0 - $1', exactMul: '$0 * $1',
   'mul.integer': 'Math.imul($0, $1)', 'div.integer': '$0 / divisor($1)', rem: '$0 % divisor($1)',
   abs: 'Math.abs($0)', min: 'Math.min($0, $1)', max: 'Math.max($0, $1)', floor: 'Math.floor($0)',
-  sqrt: 'Math.sqrt($0)', rsqrt: '1 / Math.sqrt($0)',
+  sqrt: 'Math.sqrt($0)', rsqrt: '1 / Math.sqrt($0)', rsqrtCubed: '$0 ** -1.5',
   exp: 'Math.exp($0)', log: 'Math.log($0)', sin: 'Math.sin($0)', cos: 'Math.cos($0)',
   lt: '+($0 < $1)', le: '+($0 <= $1)', gt: '+($0 > $1)', ge: '+($0 >= $1)', eq: '+($0 === $1)', ne: '+($0 !== $1)',
   select: '$0 ? $1 : $2', and: '$0 & $1', or: '$0 | $1', xor: '$0 ^ $1', not: '~$0', 'not.truth': '1 - $0',

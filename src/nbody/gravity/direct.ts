@@ -38,7 +38,13 @@ function pointsOf(system: System, { points }: Physics): [DeviceBuffer, () => voi
 }
 
 /** A function that evaluates the targets in a list, `count` of them and never more than `capacity`. */
-function oneSided(system: System, physics: Physics, capacity: number, points: DeviceBuffer, values: Field['values']) {
+function oneSided(
+  system: System,
+  physics: Physics,
+  capacity: number,
+  points: DeviceBuffer,
+  values: Field['values'],
+): (targets: DeviceBuffer<U32>, count: number) => void {
   const schedule = new TiledSchedule(system, physics, capacity);
   const { partials } = schedule;
   const parameters = { partials: input(partials.type), targets: input(u32), values: output(values.type), count: u32 };
@@ -47,7 +53,7 @@ function oneSided(system: System, physics: Physics, capacity: number, points: De
       args.values.set(args.targets.at(id.add(listStart)), schedule.total(args.partials, id, args.count)),
     );
   });
-  return (targets: DeviceBuffer<U32>, count: number): void => {
+  return (targets, count) => {
     schedule.launch(points, targets, 0, count);
     system.device.launch(gather, gridOver(count), { partials, targets, values, count });
   };
@@ -72,6 +78,25 @@ function symmetric(
   return () => {
     schedule.launch(points);
     system.device.launch(gather, gridOver(system.massive), { scratch, values, n: system.massive });
+  };
+}
+
+/** A function that sums directly for a subset of at most `capacity` bodies. */
+export function subsetSummer(
+  system: System,
+  physics: Physics,
+  capacity: number,
+  values: Field['values'],
+): (subset: Subset) => void {
+  const { device, n } = system;
+  const [points, narrow] = pointsOf(system, physics);
+  const targets = system.buffer('subset', u32, listStart + capacity);
+  const sum = oneSided(system, physics, capacity, points, values);
+  return ({ levels, from, count }) => {
+    narrow();
+    targets.write(Uint32Array.of(0));
+    device.launch(listSubset, gridOver(n), { levels, targets, from, n });
+    sum(targets, count);
   };
 }
 
@@ -112,18 +137,15 @@ export function directField(forces: Forces, quantities: readonly Quantity[], tun
   );
   const sumRest = others > 0 ? oneSided(system, physics, others, points, values) : undefined;
 
-  let sumSubset: ReturnType<typeof oneSided> | undefined;
+  // Beyond this share of the bodies, summing for all of them by the symmetric schedule is quicker.
   const mostInSubset = Math.ceil(0.6 * n);
+  let sumSubset: ((subset: Subset) => void) | undefined;
   function evaluate(subset?: Subset): void {
+    if (subset && subset.count <= mostInSubset)
+      return (sumSubset ??= subsetSummer(system, physics, mostInSubset, values))(subset);
     narrow();
-    if (!subset || subset.count > mostInSubset) {
-      sumMassive?.();
-      return sumRest?.(rest, others);
-    }
-    const targets = system.buffer('subset', u32, listStart + mostInSubset);
-    targets.write(Uint32Array.of(0));
-    device.launch(listSubset, gridOver(n), { levels: subset.levels, targets, from: subset.from, n });
-    (sumSubset ??= oneSided(system, physics, mostInSubset, points, values))(targets, subset.count);
+    sumMassive?.();
+    sumRest?.(rest, others);
   }
   return { values, evaluate };
 }

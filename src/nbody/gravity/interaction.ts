@@ -42,11 +42,11 @@ const shapes: Record<Quantity, { width: number; depth: number }> = {
 /** Jerk and snap are the time derivatives of D1 d (Makino & Aarseth 1992; Nitadori & Makino 2008). */
 export function interactionOf(law: Law, quantities: readonly Quantity[]): Interaction {
   function terms({ motion: [separation, velocity, acceleration], softening }: Pair): Term[] {
-    const { potential, strength, ratios } = law(separation, softening);
+    const { potential, strength, strengthAlone, ratios } = law(separation, softening);
     const approach = velocity && dot(separation, velocity);
     const strengthRate = approach?.mul(ratios[0]);
     const formulas: Record<Quantity, () => Term> = {
-      acceleration: () => ({ strength, direction: separation }),
+      acceleration: () => ({ strength: (quantities.length === 1 && strengthAlone) || strength, direction: separation }),
       jerk: () => ({ strength, direction: velocity.add(separation.mul(strengthRate)) }),
       snap() {
         const approachRate = dot(separation, acceleration, dot(velocity, velocity));

@@ -15,6 +15,8 @@ export interface Radial {
   readonly potential: Real;
   /** D1 */
   readonly strength: Real;
+  /** D1 by a quicker way, if there is one when nothing else is needed. */
+  readonly strengthAlone?: Real;
   /** D2 / D1, D3 / D2 and D4 / D3 */
   readonly ratios: readonly [Real, Real, Real];
 }
@@ -23,9 +25,11 @@ export type Law = (separation: Vec3<Real>, softening: Softening) => Radial;
 
 /** φ = -1 / sqrt(r² + ε²) */
 const plummer: Law = (separation, softening) => {
-  const inverseDistance = rsqrt(dot(separation, separation, softening.squared));
+  const distanceSquared = dot(separation, separation, softening.squared);
+  const inverseDistance = rsqrt(distanceSquared);
   const inverseSquare = square(inverseDistance);
   return {
+    strengthAlone: distanceSquared.rsqrtCubed(),
     potential: inverseDistance.neg(),
     strength: inverseDistance.mul(inverseSquare),
     ratios: [inverseSquare.mul(-3), inverseSquare.mul(-5), inverseSquare.mul(-7)],

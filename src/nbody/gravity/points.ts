@@ -111,7 +111,11 @@ export class Points {
     return this.assemble(Array.from({ length: this.size }, (_, k) => array.packAt(start, k * this.lanes)));
   }
 
-  store(array: OutputArray<unknown>, index: U32, { mass, motion: [position, ...rates], low, softening }: Point): void {
+  store(
+    array: Omit<OutputArray<unknown>, 'atomic'>,
+    index: U32,
+    { mass, motion: [position, ...rates], low, softening }: Point,
+  ): void {
     const numbers = [...position.components, mass, ...(low?.components ?? []), ...(softening ? [softening] : [])];
     numbers.push(...rates.flatMap((rate) => rate.components));
     while (numbers.length < this.size) numbers.push(zeroLike(mass));

@@ -22,8 +22,9 @@ export interface Tuning extends TileShape {
   readonly residentGroups?: number;
 }
 
-/** Scratch may take this much a body, or the fixed amount if that is more. More scratch means fewer, fuller launches. */
-const scratchPerBody = 96;
+/** Scratch may take this much a body, by the bytes of a sum, or the fixed amount if that is more.
+ More scratch means fewer, fuller launches. */
+const scratchPerBody: Record<number, number> = { 4: 96, 8: 48 };
 const leastScratch = 8 * 2 ** 20;
 
 /** The tiles that a launch can have when each ring has `slots` slots. The source ring skips one at each wrap. */
@@ -46,28 +47,22 @@ export function tuningFor(capabilities: Capabilities, physics: Physics, n: numbe
   const shapes = [
     [widest, most],
     [narrower, most],
+    [widest, most / 2],
     [narrower, most / 2],
   ];
-  const [threads, perThread] = shapes.find(([a, b]) => tilesOf(a * b) >= 4 * processors) ?? [];
-  if (!threads) return undefined;
-
-  const size = threads * perThread;
-  const blocks = Math.ceil(n / size);
-  const slotBytes = size * 3 * physics.sum.width * byteSize(physics.sum.scalar);
-  const rounds = Math.max(
-    1,
-    Math.floor(Math.max(scratchPerBody * size * blocks, leastScratch) / (2 * slotBytes * blocks)),
-  );
-  const fitting = groupsWithin(rounds * blocks, blocks);
-  const residentGroups = 512 / threads;
-  const perProcessor = Math.min(residentGroups, Math.floor(fitting / processors));
-  return {
-    threads,
-    perThread,
-    groups: perProcessor > 0 ? perProcessor * processors : fitting,
-    residentGroups,
-    unroll: 4,
-  };
+  const numberBytes = physics.sum.width * byteSize(physics.sum.scalar);
+  const scratchBytes = Math.max(scratchPerBody[numberBytes] * n, physics.interaction.odd ? leastScratch : 0);
+  for (const [threads, perThread] of shapes) {
+    const size = threads * perThread;
+    const blocks = Math.ceil(n / size);
+    const rounds = Math.max(1, Math.floor(scratchBytes / (2 * 3 * numberBytes * n)));
+    // Twelve subgroups on a multiprocessor hide latency, and leave the compiler the registers that it wants.
+    const residentGroups = Math.ceil((12 * 32) / Math.max(threads, 32));
+    const perProcessor = Math.min(residentGroups, Math.floor(groupsWithin(rounds * blocks, blocks) / processors));
+    const fills = perProcessor * threads >= 8 * Math.min(subgroupWidth, 32) && tilesOf(size) >= 4 * processors;
+    if (fills) return { threads, perThread, groups: perProcessor * processors, residentGroups, unroll: 32 / most };
+  }
+  return undefined;
 }
 
 export class SymmetricSchedule {
@@ -92,7 +87,7 @@ export class SymmetricSchedule {
     let slots = blocks;
     while (groupsWithin(slots, blocks) < Math.min(tuning.groups, this.tiles)) slots += blocks;
     this.slots = slots;
-    this.scratch = system.buffer('pair scratch', sum, 2 * slots * size * interaction.width);
+    this.scratch = system.lend('pair scratch', sum, 2 * slots * size * interaction.width);
 
     const parameters = { points: input(points.type), scratch: output(sum), n: u32, blocks: u32, slots: u32 };
     this.kernel = kernel(

@@ -69,11 +69,11 @@ export class TiledSchedule {
     this.perThread = simd ? 1 : interaction.depth === 1 && precision === 'single' ? 4 : 2;
     this.groups = simd ? Math.min(8 * processors, Math.ceil((maxTargets * sources) / 2 ** 14)) : 4 * processors;
     this.maxSlices = Math.min(32, Math.ceil(sources / (simd ? 1024 : this.threads)));
-    const room = simd ? 64 : interaction.depth > 1 ? 4 * maxTargets : 2 ** 16;
+    const room = simd ? 64 : interaction.depth > 1 ? 3 * maxTargets : interaction.odd ? 2 ** 16 : 2 ** 14;
     this.capacity = Math.min(Math.max(maxTargets, room), maxTargets * this.maxSlices);
     const pairsPerLaunch = watchdog ? this.groups * this.threads * this.perThread * 8192 : Infinity;
     this.targetsPerPass = Math.min(maxTargets, Math.ceil(pairsPerLaunch / sources));
-    this.partials = system.buffer('partial sums', tuple(sum, interaction.width), this.capacity);
+    this.partials = system.adopt(system.device.buffer(tuple(sum, interaction.width), this.capacity));
     const body = (args: Traced<TiledParameters>, thread: Thread): void =>
       simd ? this.onCpu(args, thread) : this.onGpu(args, thread);
     this.kernel = kernel('tiledPairs', parametersOf(physics, this.partials.type), body, { residentGroups: 4 });

@@ -99,8 +99,8 @@ export class Hermite implements Stepper {
 
   async start(): Promise<void> {
     const { bodies, forces } = this;
-    const { system, external } = forces;
-    const { rough, settings, state } = bodies;
+    const { system } = forces;
+    const { settings, state } = bodies;
     state.clock.write(Uint32Array.of(noFault, noFault));
     const evaluate = this.forAll('hermiteStart', (state, body, sums) => {
       const motion = [state.position.at(body), state.velocity.at(body), state.rates.at(body)[0]];
@@ -113,7 +113,14 @@ export class Hermite implements Stepper {
     // Snap needs the accelerations of the first pass.
     if (settings.order === 6) evaluate(0);
 
-    // Ratios of derivatives are zero or infinite in symmetric starts. The pairs' own time scales never are.
+    await system.briefly(() => this.chooseFirstSteps());
+  }
+
+  /** Ratios of derivatives are zero or infinite in symmetric starts. The pairs' own time scales never are. */
+  private async chooseFirstSteps(): Promise<void> {
+    const { bodies, forces } = this;
+    const { system, external } = forces;
+    const { rough, settings, state } = bodies;
     const scales = directField(forces, ['tide', 'shear']);
     const chooseLevel = kernel(
       'hermiteFirstStep',
@@ -144,7 +151,6 @@ export class Hermite implements Stepper {
     await scales.evaluate();
     system.device.launch(chooseLevel, gridOver(system.n), { ...state, scales: scales.values });
     await this.readClock();
-    scales.values.free();
   }
 
   /** Waits for the queued steps, takes their tally into `progress`, and gives their number. */
