@@ -54,7 +54,9 @@ async function measure(device: Device): Promise<Measurement> {
     requireWithin(name, error, 0.03);
     // Colour by speed is the costliest, since it reads the velocities too.
     const seconds = await medianSeconds(device, () => painter.draw({ ...look, coloring: 'speed', ramp: valueRamp }));
-    return { name, seconds, figures: { 'frames/s': 1 / seconds, 'bodies/s': n / seconds, error } };
+    painter.setPoints(new Float32Array(4));
+    const fixed = await medianSeconds(device, () => painter.draw(look));
+    return { name, seconds, figures: { 'frames/s': 1 / seconds, 'seconds for one body': fixed, error } };
   } finally {
     for (const resource of [screen, position, velocity]) resource.free();
   }

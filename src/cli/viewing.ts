@@ -10,9 +10,11 @@ import { note, warn } from './report.js';
 export type ServeFlags = ServeOptions;
 
 export function addServeOptions(command: Command): Command {
-  return command
-    .option('--port <number>', "the viewer's port (default: any that is free)", whole)
-    .option('--host <address>', 'the address that the viewer listens on (default: 127.0.0.1, this machine only)');
+  const port = command
+    .createOption('--port <number>', "the viewer's port (default: any that is free)")
+    .argParser(whole);
+  const host = command.createOption('--host <address>', "the viewer's address (default: 127.0.0.1, this machine only)");
+  return command.addOption(port.implies({ view: true })).addOption(host.implies({ view: true }));
 }
 
 export async function serveSite(site: Site, { host, port }: ServeFlags): Promise<Served> {

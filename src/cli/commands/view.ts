@@ -47,8 +47,13 @@ async function seriesIn(folder: string, flags: ViewFlags): Promise<Site> {
     import('../../nbody/formats/files.js'),
     import('../../viewer/serve/saved.js'),
   ]);
-  const options = { ...readOptions(flags), onNote: undefined };
-  return seriesSite(basename(resolve(folder)), await openSeries(folder, (path) => readBodies(path, options)));
+  // What is assumed about one snapshot is assumed about all, so it is said once.
+  let reads = 0;
+  const options = readOptions(flags);
+  const series = await openSeries(folder, (path) =>
+    readBodies(path, reads++ ? { ...options, onNote: undefined } : options),
+  );
+  return seriesSite(basename(resolve(folder)), series);
 }
 
 /** The page makes a model itself where it has controls for all the options. Other bodies are made here and sent. */
@@ -62,7 +67,12 @@ async function simulationOf(inputs: string[], flags: ViewFlags): Promise<Site> {
   if (model !== undefined && inputs.length === 0 && plain && (units ?? G ?? columns ?? epoch) === undefined) {
     return simulationSite({ ...settings, model, n: String(n ?? ''), seed: String(seed ?? '') });
   }
-  const bodies = await loadInput(inputs, { ...flags, model });
+  // A file's header can tell that it is too large, before its bodies are read.
+  const { openBodyFiles } = await import('../../nbody/formats/files.js');
+  const filesAlone = model === undefined && givenModelOptions(flags).length === 0;
+  const reader = filesAlone ? await openBodyFiles(inputs, readOptions(flags)) : undefined;
+  if (reader) requireRoomInPage(reader.n);
+  const bodies = await (reader?.read() ?? loadInput(inputs, { ...flags, model }));
   const name = model ?? inputs.map((path) => basename(path)).join(', ');
   return simulationSite({ ...settings, model: 'file' }, { name, bodies });
 }

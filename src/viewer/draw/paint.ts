@@ -117,10 +117,10 @@ export function survey({ points, type, marked }: Sample, hiddenTypes: readonly n
 }
 
 /**
- * White is the first peak, or one body where that is fainter, and the knee is up to three and a half decades lower.
+ * White is the first peak, or one body where that is fainter, and the knee is up to four and a half decades lower.
  * `lit` bodies give light, a pixel is `pixel` long, and each of `stops` doubles the light.
  */
 export function exposureFor({ peak }: Survey, lit: number, pixel: number, stops: number): Exposure {
-  const white = Math.max(0.6, peak * lit * pixel ** 2);
-  return { white: white / 2 ** stops, knee: Math.max(1 / 300, white / 3000) / 2 ** stops };
+  const white = Math.max(1, peak * lit * pixel ** 2);
+  return { white: white / 2 ** stops, knee: Math.max(1 / 300, white / 30_000) / 2 ** stops };
 }

@@ -100,7 +100,9 @@ export class LiveRun {
       const onProgress = (time: number): void => {
         options.onProgress?.(time);
         this.glance(time);
-        if (this.readingIsDue) stop();
+        // A run that goes on from a hair before an output time takes that output for done.
+        const phase = options.every ? ((time - simulation.forces.system.frame.epoch) / options.every) % 1 : 0;
+        if (this.readingIsDue && phase < 0.999) stop();
       };
       options.signal?.addEventListener('abort', stop);
       for await (const time of simulation.evolve({ ...options, signal: pause.signal, onProgress })) {

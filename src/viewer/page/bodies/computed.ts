@@ -26,14 +26,13 @@ const hermiteFrames = 16;
 
 let cpu: Promise<Device> | undefined;
 
-/** A few bodies gain nothing from a GPU, and on the CPU they get float64. */
-function chooseGpu(graphics: Graphics, choice: string, n = Infinity): Device | undefined {
+/** A few bodies gain nothing from a GPU, and only the CPU has float64. */
+function chooseGpu(graphics: Graphics, { device, precision }: RunSettings, n = Infinity): Device | undefined {
   if (graphics.api === 'WebGPU') {
-    return choice === 'webgpu' || (choice === 'auto' && !graphics.software && n > fewBodies)
-      ? graphics.device
-      : undefined;
+    const suits = !graphics.software && n > fewBodies && precision !== 'double';
+    return device === 'webgpu' || (device === 'auto' && suits) ? graphics.device : undefined;
   }
-  if (choice !== 'webgpu') return undefined;
+  if (device !== 'webgpu') return undefined;
   throw new VirialError('this browser has no WebGPU; set the device to auto or cpu');
 }
 
@@ -97,9 +96,9 @@ export async function computedSource(graphics: Graphics, settings: RunSettings, 
   const options = simulationOptions(settings);
   const model = settings.model === fromFile ? undefined : models[settings.model];
   if (!model && !input) throw new VirialError('there is no file yet; drop one on the page, or choose a model');
-  const usual = model?.n?.[chooseGpu(graphics, settings.device) ? 'webgpu' : 'cpu'];
+  const usual = model?.n?.[chooseGpu(graphics, settings) ? 'webgpu' : 'cpu'];
   const n = !model ? input!.bodies.n : usual ? (numberIn('the number of bodies', settings.n) ?? usual) : 3;
-  const gpu = chooseGpu(graphics, settings.device, n);
+  const gpu = chooseGpu(graphics, settings, n);
   const most = mostInPage[gpu ? 'webgpu' : 'cpu'];
   if (n > most) {
     const where = gpu ? 'with WebGPU' : 'on the CPU';

@@ -1,33 +1,45 @@
-/** Keeps the camera on a marked body, or on the core of whatever is in view. */
+/** Keeps the camera on a marked body, or on the nearest core. */
 import type { Triple } from '../../../nbody/frame.js';
 import type { Sample } from '../../sample.js';
 import type { Camera } from '../camera.js';
 
-/** The mean place of the bodies in a sphere that shrinks about that mean, until few are left in it. */
-function coreNear({ points }: Sample, start: Triple, radius: number): Triple {
-  const stride = 4 * Math.ceil(points.length / 4 / 4096);
+/** The most bodies looked at, and how many of them make a core. */
+const mostSearched = 4096;
+const coreSize = 100;
+
+/** Climbs the density: to the body nearest `start`, then again and again to the centre of mass of the nearest few. */
+function coreNear({ points, mass }: Sample, start: Triple, rounds: number): Triple {
+  const stride = Math.ceil(mass.length / mostSearched);
+  const squares = new Float32Array(Math.ceil(mass.length / stride));
   let center = start;
-  for (let round = 0; round < 60; round++, radius *= 0.85) {
-    let [count, x, y, z] = [0, 0, 0, 0];
-    for (let at = 0; at < points.length; at += stride) {
-      const squared =
+  for (let round = 0; round < rounds; round++) {
+    for (let k = 0, at = 0; k < squares.length; k++, at += 4 * stride) {
+      squares[k] =
         (points[at] - center[0]) ** 2 + (points[at + 1] - center[1]) ** 2 + (points[at + 2] - center[2]) ** 2;
-      if (squared < radius ** 2) [count, x, y, z] = [count + 1, x + points[at], y + points[at + 1], z + points[at + 2]];
     }
-    if (count > 0) center = [x / count, y / count, z / count];
-    if (count < 100) break;
+    const reach = squares.toSorted()[round === 0 ? 0 : Math.min(coreSize, squares.length) - 1];
+    const moment = [0, 0, 0];
+    let total = 0;
+    squares.forEach((square, k) => {
+      if (square > reach) return;
+      // Massless bodies count only where there are no others.
+      const weight = mass[k * stride] || 1e-30;
+      total += weight;
+      for (let axis = 0; axis < 3; axis++) moment[axis] += weight * points[4 * k * stride + axis];
+    });
+    center = moment.map((sum) => sum / total) as Triple;
   }
   return center;
 }
 
 /** `ease` is the share of the way to a core that the camera goes, which hides the noise in it. */
 export function follow(camera: Camera, sample: Sample, whom: string, ease: number): void {
-  const { target, span } = camera.pose;
+  const { target } = camera.pose;
   const place = sample.marked.indexOf(whom);
   if (place >= 0) {
     camera.pose = { ...camera.pose, target: [...sample.points.subarray(4 * place, 4 * place + 3)] as Triple };
   } else if (whom === 'core') {
-    const core = coreNear(sample, target, Math.max(span, camera.home.span / 8) / 2);
+    const core = coreNear(sample, target, ease < 1 ? 5 : 40);
     camera.pose = { ...camera.pose, target: target.map((x, axis) => x + ease * (core[axis] - x)) as Triple };
   }
 }

@@ -42,7 +42,7 @@ export class Markers {
         const [from, to] = [band, band + 1].map((edge) => Math.round((edge * (history.length - 1)) / bands));
         pen.beginPath();
         for (const past of history.slice(from, to + 1)) pen.lineTo(...project(past.points, 4 * k));
-        pen.strokeStyle = `rgb(${color} / ${0.6 * ((band + 1) / bands) ** 2})`;
+        pen.strokeStyle = `rgb(${color} / ${0.75 * ((band + 1) / bands) ** 1.5})`;
         pen.stroke();
       }
       const [x, y] = project(points, 4 * k);
