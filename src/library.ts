@@ -6,6 +6,8 @@ export type { Bodies } from './nbody/bodies.js';
 export { emptyBodies } from './nbody/bodies.js';
 export type { Energy } from './nbody/conserved.js';
 export { convertUnits } from './nbody/conversion.js';
+export type { StructureReport } from './nbody/diagnostics/structure.js';
+export { lagrangianFractions } from './nbody/diagnostics/lagrangian.js';
 export { bodiesFromOrbits, elementsFromState, elementsOfBody, stateFromOrbit } from './nbody/elements.js';
 export { forces } from './nbody/forces.js';
 export { openBodies } from './nbody/formats/read.js';

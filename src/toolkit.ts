@@ -13,4 +13,8 @@ export { barrier, breakLoop, loop, loopWhile, select, variable, when } from './k
 export { bool, decode, encode, f32, f64, i32, record, tuple, twoFloat, u32, u64, wideType } from './kernel/index.js';
 export { vec2d, vec2f, vec2u, vec3, vec3d, vec3f, vec3Of, vec3u, vec4d, vec4f, vec4u } from './kernel/index.js';
 export { cross, cube, dot, length, rsqrt, sqrt, square } from './kernel/index.js';
+export { Compaction } from './parallel/compact.js';
+export { Reduction } from './parallel/reduce.js';
+export { Scan } from './parallel/scan.js';
+export { RadixSort } from './parallel/sort.js';
 export { lanesOf, packOf, splat, sumOfLanes } from './kernel/index.js';

@@ -17,7 +17,7 @@ for (const file of readdirSync(new URL('commands', import.meta.url))) {
 }
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(process.argv.length > 2 ? process.argv : [...process.argv, 'demo']);
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;

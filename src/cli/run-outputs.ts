@@ -10,7 +10,7 @@ import { writeSavedRun } from '../nbody/checkpoint.js';
 import { energyError } from '../nbody/conserved.js';
 import { outputFormat, writeBodies } from '../nbody/formats/files.js';
 import type { Simulation } from '../nbody/simulation.js';
-import { note } from './report.js';
+import { note, warn } from './report.js';
 import type { OutputFlags } from './run-options.js';
 
 const logHeader =
@@ -126,7 +126,10 @@ export class RunOutputs {
     const { time } = simulation;
     if (log) {
       const energy = await simulation.energy();
-      const { center, coreRadius, lagrangianRadii, binaries, escapers } = await simulation.structure();
+      const { center, coreRadius, lagrangianRadii, binaries, escapers, inexactNeighbors } =
+        await simulation.structure();
+      if (inexactNeighbors > 0)
+        warn(`at t = ${time} the neighbours of ${inexactNeighbors} bodies are estimates, and so is the log's core`);
       const energies = [energy.kinetic, energy.potential, energy.total, energyError(simulation.initialEnergy, energy)];
       const conserved = [...energies, ...energy.momentum, ...energy.angularMomentum, energy.virialRatio];
       log.add([time, ...conserved, ...center, coreRadius, ...lagrangianRadii, binaries.length, escapers]);

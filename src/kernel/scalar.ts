@@ -27,6 +27,8 @@ export interface Numeric<Self> extends Composite {
 
 /** A number as wide as the device has: float64, or two floats. */
 export interface Wide extends Numeric<Wide> {
+  exactAdd(other: Wide | number): Wide;
+  exactSub(other: Wide | number): Wide;
   lt(other: Wide | number): Bool;
   gt(other: Wide | number): Bool;
   to<T extends StorageType>(type: T): Scalar<T>;

@@ -79,6 +79,14 @@ export class TwoFloat extends Composite implements Wide {
     return this.add(typeof other === 'number' ? -other : other.neg());
   }
 
+  /** Every sum of two-floats is out of a compiler's reach. */
+  exactAdd(other: TwoFloat | number): TwoFloat {
+    return this.add(other);
+  }
+  exactSub(other: TwoFloat | number): TwoFloat {
+    return this.sub(other);
+  }
+
   mul(other: TwoFloat | number): TwoFloat {
     const { high, low } = TwoFloat.from(other);
     const leading = twoProduct(this.high, high);

@@ -76,7 +76,7 @@ export async function explain({ system, arithmetic }: Forces, fault: BodyFault, 
   if (fault.kind === 'step too short') {
     const who = other ? `bodies ${id} and ${other.id}, which are ${apart} apart, need` : `body ${id} needs`;
     return new RunError(
-      `at t = ${time}, ${who} a step below the clock's resolution; give a softening length, or a larger one`,
+      `at t = ${time}, ${who} a step below the clock's resolution; give a softening length or a larger one${arithmetic.precision === 'double' ? '' : ', or more precision'}`,
     );
   }
   if (fault.when === 0 && other?.distance === 0) {

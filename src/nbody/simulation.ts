@@ -278,18 +278,24 @@ export class Simulation {
     });
   }
 
+  private outputAfter(every: number): number {
+    const { epoch } = this.forces.system.frame;
+    const passed = Math.floor((this.now - epoch) / every);
+    // Fifteen digits make 3 × 0.1 the 0.3 that was meant.
+    const times = [0, 1, 2].map((more) => Number((epoch + every * (passed + more)).toPrecision(15)));
+    const next = times.find((time, more) => time > this.now && passed + more > 0);
+    if (next !== undefined) return next;
+    throw new VirialError(`outputs every ${every} cannot be told apart at t = ${this.now}; give a longer interval`);
+  }
+
   /** Evolves to `until`, pausing at each multiple of `every` and at the end to yield the time. */
   async *evolve({ until, every, ...options }: EvolveOptions): AsyncGenerator<number, void> {
     this.requireAhead(until);
     if (every !== undefined && !(every > 0))
       throw new VirialError(`the interval between outputs must be above 0, not ${every}`);
-    const { epoch } = this.forces.system.frame;
     while (this.now < until) {
-      const next = every ? epoch + every * (Math.floor((this.now - epoch) / every + 1e-6) + 1) : until;
-      // Fifteen digits make 3 × 0.1 the 0.3 that was meant.
-      const stop = every && next < until - 1e-6 * every ? Number(next.toPrecision(15)) : until;
-      if (stop <= this.now)
-        throw new VirialError(`outputs every ${every} cannot be told apart at t = ${this.now}; give a longer interval`);
+      const next = every ? this.outputAfter(every) : until;
+      const stop = every && next < until - 1e-6 * every ? next : until;
       await this.advance(stop, options);
       if (this.now < stop) return;
       yield stop;

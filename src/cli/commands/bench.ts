@@ -16,6 +16,8 @@ const benchmarks: Record<string, () => Promise<Benchmark>> = {
   threads: async () => (await import('../../bench/threads.js')).benchThreads,
   matmul: async () => (await import('../../bench/linalg.js')).benchMatmul,
   cholesky: async () => (await import('../../bench/linalg.js')).benchCholesky,
+  draw: async () => (await import('../../bench/draw.js')).benchDraw,
+  equilibrium: async () => (await import('../../bench/equilibrium.js')).benchEquilibrium,
   hermite: async () => (await import('../../bench/hermite.js')).benchHermite,
 };
 

@@ -9,6 +9,7 @@ import {
   splat,
   subgroup,
   sumOfLanes,
+  u32,
   variable,
   when,
 } from '../../kernel/index.js';
@@ -149,8 +150,8 @@ export function tileOnGpu(
   when(tile.firstSource.eq(tile.firstTarget), withItself, withAnother);
 }
 
-/** One target at a time against packs of sources, whose reactions gather in an array that stays in the first-level cache. */
-export function tileOnCpu(physics: Physics, { perThread: size }: TileShape, tile: Tile): void {
+/** `unroll` targets at a time against packs of sources, whose reactions gather in an array that stays in the first-level cache. */
+export function tileOnCpu(physics: Physics, { perThread: size, unroll }: TileShape, tile: Tile): void {
   const { points, interaction, real } = physics;
   const { width } = interaction;
   const { lanes } = points;
@@ -160,24 +161,34 @@ export function tileOnCpu(physics: Physics, { perThread: size }: TileShape, tile
   const softening = splat(tile.softening);
   const sources = tile.n.sub(tile.firstSource).min(size);
   const firstPack = tile.firstSource.div(lanes);
-  loop(0, tile.n.sub(tile.firstTarget).min(size), (within) => {
-    const target = splat(points.load(tile.points, tile.firstTarget.add(within)));
-    const parts = variable(splat(zeros(real, width)), 'part');
-    const from = select(tile.firstSource.eq(tile.firstTarget), within.add(1), 0);
+  const meetTargets = (first: U32, count: number, from: U32): void => {
+    const targets = Array.from({ length: count }, (_, k) => ({
+      point: splat(points.load(tile.points, tile.firstTarget.add(first).add(k))),
+      parts: variable(splat(zeros(real, width)), 'part'),
+    }));
     forPacks(physics, from, sources, (pack, valid) => {
       const source = points.loadPack(tile.points, firstPack.add(pack));
-      const { terms, sourceMass, targetMass } = meet(physics, target, source, softening, valid);
-      accumulate(parts, terms, sourceMass, 'target');
+      const meetings = targets.map(({ point }) => meet(physics, point, source, softening, valid));
       const cell = pack.mul(lanes * width);
       const reaction = variable(
-        parts.map((_, k) => reactions.packAt(cell, k * lanes)),
+        Array.from({ length: width }, (_, k) => reactions.packAt(cell, k * lanes)),
         'reaction',
       );
-      accumulate(reaction, terms, targetMass, 'source');
+      meetings.forEach(({ terms, sourceMass, targetMass }, k) => {
+        accumulate(targets[k].parts, terms, sourceMass, 'target');
+        accumulate(reaction, terms, targetMass, 'source');
+      });
       reaction.forEach((value, k) => reactions.setPack(cell, value, k * lanes));
     });
-    tile.addToTarget(within, parts.map(sumOfLanes));
-  });
+    targets.forEach(({ parts }, k) => tile.addToTarget(first.add(k), parts.map(sumOfLanes)));
+  };
+
+  // Against its own block a target meets only the sources after it, so there they go one by one.
+  const isOwn = tile.firstSource.eq(tile.firstTarget);
+  const targets = tile.n.sub(tile.firstTarget).min(size);
+  const together = select(isOwn, u32(0), targets.sub(targets.rem(unroll)));
+  loop(0, together, (first) => meetTargets(first, unroll, u32(0)), { step: unroll });
+  loop(together, targets, (first) => meetTargets(first, 1, select(isOwn, first.add(1), 0)));
   loop(0, sources, (within) => {
     const cell = within
       .div(lanes)

@@ -36,7 +36,9 @@ export function tuningFor(capabilities: Capabilities, physics: Physics, n: numbe
   const tilesOf = (size: number): number => (Math.ceil(n / size) * (Math.ceil(n / size) + 1)) / 2;
   if (simd) {
     const perThread = n > 16_384 ? 512 : n > 2048 ? 256 : 128;
-    return n < 16 ? undefined : { threads: 1, perThread, groups: 528 * Math.ceil(processors / 64), unroll: 1 };
+    return n < 16
+      ? undefined
+      : { threads: 1, perThread, groups: 256 * Math.ceil(processors / 32), unroll: Number(process.env.U ?? 2) };
   }
   if (subgroupWidth === 0) return undefined;
 

@@ -76,6 +76,18 @@ export const steppingCases = {
     assert.isBelow(distance(end, keplerPair(0.9, 7.1, 2)).worst, device.capabilities.float64 ? 1e-8 : 1e-5);
   },
 
+  async 'steps outlast the moments when a body of the figure-eight feels no force, even with float32 forces'(device) {
+    const [x, y, u, v] = [0.97000436, -0.24308753, 0.466203685, 0.43236573];
+    const start = bodiesOf([
+      [1, x, y, 0, u, v],
+      [1, -x, -y, 0, u, v],
+      [1, 0, 0, 0, -2 * u, -2 * v],
+    ]);
+    const end = await evolved(device, start, { integrator: hermite6({ eta: 0.05 }), precision: 'mixed' }, 6.32591398);
+    assert.isBelow(distance(end, start).worst, 1e-5);
+    assert.isBelow(end.steps, 5000);
+  },
+
   async 'Hermite on many bodies agrees with short leapfrog steps, with test particles in an external field'(device) {
     const bodies = bodiesOf(cloudRows(70).map((row, k) => (k % 7 ? row : [0, ...row.slice(1)])));
     const physics = {

@@ -98,9 +98,6 @@ export function launchedSteps(bodies: HermiteBodies, schedule: TiledSchedule): B
   };
 }
 
-/** Up to this many bodies, one group does better than three launches a step. */
-export const fewBodies = 64;
-
 /** On the CPU the group is one thread, and the steps are one call of WebAssembly. */
 export function loopedSteps(bodies: HermiteBodies): BlockSteps {
   const { physics, sources } = bodies;

@@ -21,7 +21,7 @@ import { noteFault } from '../stepper.js';
 import type { Time } from './clock.js';
 import { cells, deepestLevel, phaseAt, shallowestAt, stepOf } from './clock.js';
 import type { Order, Series } from './scheme.js';
-import { correct, evaluatedCount, predict, scaledRates, stepTest } from './scheme.js';
+import { changesOver, evaluatedCount, predict, scaledRates, stepTest } from './scheme.js';
 
 export interface HermiteSettings {
   readonly order: Order;
@@ -29,6 +29,12 @@ export interface HermiteSettings {
   /** The largest step, in internal units. */
   readonly dt: number;
 }
+
+/**
+ * Up to this many bodies run in one group, and carry what each step's sums round off into the next (Kahan 1965).
+ * That gains two digits in close encounters and over many orbits, which is what few bodies are run for.
+ */
+export const fewBodies = 64;
 
 export type State = Traced<HermiteBodies['parameters']>;
 
@@ -50,7 +56,7 @@ export class HermiteBodies {
     const { order, dt } = settings;
     this.physics = physicsFor(forces, order === 4 ? ['acceleration', 'jerk'] : ['acceleration', 'jerk', 'snap']);
     this.rough = system.device.capabilities.float64 ? f64 : f32;
-    const rates = system.buffer('rates', tuple(vector, order - 2), n);
+    const rates = system.buffer('rates', tuple(vector, order - 2 + (n <= fewBodies ? 2 : 0)), n);
     const [levels, clock] = [system.buffer('levels', u32, n), system.buffer('clock', u32, cells.length)];
     this.state = { position, velocity, rates, levels, clock, dt, n };
     const series = { position: output(vector), velocity: output(vector), rates: output(rates.type) };
@@ -66,7 +72,19 @@ export class HermiteBodies {
   }
 
   private seriesOf(state: State, body: U32): Series {
-    return [state.position.at(body), state.velocity.at(body), ...state.rates.at(body)];
+    return [
+      state.position.at(body),
+      state.velocity.at(body),
+      ...state.rates.at(body).slice(0, this.settings.order - 2),
+    ];
+  }
+
+  /** A body's element of `rates` is its acceleration and rates, then any remainders of its position and velocity. */
+  setRates(state: State, body: U32, rates: Series, remainders: Series = []): void {
+    const { vector } = this.forces.system;
+    const all = [...rates, ...remainders];
+    while (all.length * vector.width < this.state.rates.type.width) all.push(vector(0));
+    state.rates.set(body, all);
   }
 
   private stepAt(state: State, level: U32): Wide {
@@ -97,23 +115,32 @@ export class HermiteBodies {
     return outside ? own.map((rate, k) => rate.add(outside[k])) : own;
   }
 
-  /** Moves the body on by a part of its step, and gives the acceleration and its rates at both ends. */
-  move(state: State, body: U32, sums: Wide[], part: Wide, tag: U32): [Series, Series] {
+  /** Moves the body on by a part of its step. Gives the acceleration and its rates at both ends, and the remainders. */
+  move(state: State, body: U32, sums: Wide[], part: Wide, tag: U32): [Series, Series, Series] {
     const series = this.seriesOf(state, body);
     const step = this.stepAt(state, state.levels.at(body));
     const end = this.ratesFrom(sums, () => predict(series, step, part));
-    const [position, velocity] = correct(series, end, step.mul(part));
-    state.position.set(body, position);
-    state.velocity.set(body, velocity);
-    noteFault(state.clock, allFinite([position, velocity]).not(), tag, body);
-    return [series.slice(2), end];
+    const carried = state.rates.at(body).slice(this.settings.order - 2);
+    const changes = changesOver(series, end, step.mul(part)).map((change, k) =>
+      carried[k] ? change.add(carried[k]) : change,
+    );
+    const moved = changes.map((change, k) => series[k].map((x, axis) => x.exactAdd(change.components[axis])));
+    state.position.set(body, moved[0]);
+    state.velocity.set(body, moved[1]);
+    noteFault(state.clock, allFinite(moved).not(), tag, body);
+    const remainders = carried.map((_, k) => {
+      return changes[k].map((change, axis) =>
+        change.exactSub(moved[k].components[axis].exactSub(series[k].components[axis])),
+      );
+    });
+    return [series.slice(2), end, remainders];
   }
 
   /** Ends the body's step at `time`, and gives the level of its next one. */
   correct(state: State, body: U32, sums: Wide[], time: Time, tag: U32): U32 {
     const { rough, physics, settings } = this;
     const { wide } = this.forces.system;
-    const [start, end] = this.move(state, body, sums, wide(1), tag);
+    const [start, end, remainders] = this.move(state, body, sums, wide(1), tag);
     const level = variable(state.levels.at(body), 'level');
     const rates = scaledRates(start, end, this.stepAt(state, level));
     const passes = stepTest(rates, settings.eta, physics.precision === 'double' ? 2 ** -53 : 2 ** -24, rough);
@@ -131,7 +158,8 @@ export class HermiteBodies {
     );
     noteFault(state.clock, level.gt(deepestLevel), tag, body);
     state.levels.set(body, level);
-    state.rates.set(body, settings.order === 4 ? end : [...end, rates[3].mul(wide(ratio.mul(ratio).mul(ratio)))]);
+    const crackle = settings.order === 4 ? [] : [rates[3].mul(wide(ratio.mul(ratio).mul(ratio)))];
+    this.setRates(state, body, [...end, ...crackle], remainders);
     return level;
   }
 }

@@ -20,9 +20,9 @@ import { TiledSchedule, listStart } from '../../gravity/tiled.js';
 import type { Progress, Stepper } from '../stepper.js';
 import { BodyFault, noFault, noteFault } from '../stepper.js';
 import type { BlockSteps } from './block-steps.js';
-import { fewBodies, launchedSteps, loopedSteps, timeOf } from './block-steps.js';
+import { launchedSteps, loopedSteps, timeOf } from './block-steps.js';
 import type { HermiteSettings, State } from './body.js';
-import { HermiteBodies } from './body.js';
+import { HermiteBodies, fewBodies } from './body.js';
 import { cells, deepestLevel, fractionOf, stepOf, wordsOf } from './clock.js';
 
 /** The first step is eta over this, in units of the time in which a body's force can change. It soon doubles. */
@@ -106,7 +106,7 @@ export class Hermite implements Stepper {
       const motion = [state.position.at(body), state.velocity.at(body), state.rates.at(body)[0]];
       const rates = bodies.ratesFrom(sums, () => motion.slice(0, settings.order / 2));
       noteFault(state.clock, allFinite(rates).not(), u32(0), body);
-      state.rates.set(body, settings.order === 4 ? rates : [...rates, system.vector(0)]);
+      bodies.setRates(state, body, rates);
     });
     evaluate(0);
     await this.readClock();

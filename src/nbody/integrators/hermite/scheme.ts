@@ -36,8 +36,8 @@ export function predict(series: Series, step: Wide, part: Wide): Series {
   });
 }
 
-/** The position and velocity after `dt`, from the series at the start and the acceleration and its rates at the end. */
-export function correct(start: Series, end: Series, dt: Wide): [Vec3<Wide>, Vec3<Wide>] {
+/** The changes of position and velocity over `dt`, from the series at the start and the acceleration and its rates at the end. */
+export function changesOver(start: Series, end: Series, dt: Wide): [Vec3<Wide>, Vec3<Wide>] {
   const integral = ([a0, j0, s0]: Series, [a1, j1, s1]: Series): Vec3<Wide> => {
     const mean = a1.add(a0).mul(0.5);
     if (end.length === 2) return mean.sub(j1.sub(j0).mul(dt.mul(1 / 12))).mul(dt);
@@ -47,8 +47,8 @@ export function correct(start: Series, end: Series, dt: Wide): [Vec3<Wide>, Vec3
       .sub(j1.sub(j0).mul(1 / 10));
     return mean.add(curvature.mul(dt)).mul(dt);
   };
-  const velocity = start[1].add(integral(start.slice(2), end));
-  return [start[0].add(integral(start.slice(1), [velocity, ...end])), velocity];
+  const kick = integral(start.slice(2), end);
+  return [integral(start.slice(1), [start[1].add(kick), ...end]), kick];
 }
 
 /** The acceleration and all the rates of its interpolating polynomial at the end of a step, the k-th times dt^k. */
@@ -76,7 +76,8 @@ const noiseGains = { 4: [0, 0, 6, 12], 6: [0, 0, 0, 60, 360, 720] };
  * Ak² = |a(k-1)| |a(k+1)| + |a(k)|². `roundoff` is the relative error of the forces.
  *
  * Rounding errors in the interpolated rates grow as the step shrinks, and would shrink it further without end. So they
- * are taken off first, and with float32 forces a step of 1/64 of eta |a| / A1, which needs no interpolation, always passes.
+ * are taken off first, and a small part of eta |a| / A1, which needs no interpolation, always passes: 1/64 with float32
+ * forces and 1/512 with float64.
  */
 export function stepTest(rates: Series, eta: number, roundoff: number, real: NumberType<Real>): (ratio: Real) => Bool {
   const order = rates.length as Order;
@@ -84,20 +85,23 @@ export function stepTest(rates: Series, eta: number, roundoff: number, real: Num
   const largest = narrow.flatMap(({ components }) => components.map((x) => x.abs())).reduce((a, b) => a.max(b));
   const unit = real(1).div(select(largest.gt(0), largest, 1));
   const raw = narrow.map((rate) => length(rate.mul(unit)));
-  const sizes = raw.map((size, k) => size.sub(raw[0].mul(4 * roundoff * noiseGains[order][k])).max(0));
+  // Where the pulls on a body cancel, their rounding errors do not. The size of the pulls then shows in jerk² / snap.
+  const pulls = raw[0].max(square(raw[1]).div(raw[2].max(raw[1].mul(2 ** -20)).max(1e-30)));
   const amplitudeSquared = (k: number, of: Real[]): Real => of[k - 1].mul(of[k + 1]).add(square(of[k]));
+  // A wobble is also beneath notice if all it does in this step is what rounding does while the acceleration turns.
+  const stepsToTurn = raw[0].div(amplitudeSquared(1, raw).max(1e-30).sqrt());
+  const noise = pulls.mul(4).max(raw[0].mul(stepsToTurn)).mul(roundoff);
+  const sizes = raw.map((size, k) => size.sub(noise.mul(noiseGains[order][k])).max(0));
   const low = amplitudeSquared(1, sizes);
   const high = amplitudeSquared(order - 2, sizes);
   return (ratio) => {
     const stretch = square(ratio.mul(1 / eta));
     const passes = (order === 4 ? stretch : stretch.mul(stretch).mul(stretch)).mul(high).le(low);
-    return roundoff < 1e-10
-      ? passes
-      : passes.or(
-          stretch
-            .mul(64 ** 2)
-            .mul(low)
-            .le(square(sizes[0])),
-        );
+    return passes.or(
+      stretch
+        .mul((roundoff < 1e-10 ? 512 : 64) ** 2)
+        .mul(low)
+        .le(square(sizes[0])),
+    );
   };
 }

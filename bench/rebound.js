@@ -1,0 +1,67 @@
+// One thread of the CPU device beside REBOUND, on the same bodies in the same run.
+//   node bench/rebound.js direct|tree|ias15 [FILE]      PYTHON names an interpreter that has rebound and numpy.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { performance } from 'node:perf_hooks';
+import { fileURLToPath } from 'node:url';
+import { medianError, timeSteps, unequalPlummer } from '../dist/bench/steps.js';
+import {
+  Simulation,
+  direct,
+  hermite6,
+  openDevice,
+  plummer,
+  readBodies,
+  tree,
+  writeBodies,
+} from '../dist/index-node.js';
+
+const [job = 'direct', file] = process.argv.slice(2);
+const usual = {
+  direct: () => unequalPlummer(8192),
+  tree: () => plummer({ n: 100_000 }),
+  ias15: () => plummer({ n: 1024 }),
+};
+const bodies = file ? await readBodies(file) : usual[job]();
+const folder = mkdtempSync(join(tmpdir(), 'virial-'));
+await writeBodies(join(folder, 'bodies.csv'), bodies);
+const script = fileURLToPath(new URL('rebound.py', import.meta.url));
+const peer = JSON.parse(execFileSync(process.env.PYTHON ?? 'python3', [script, join(folder, 'bodies.csv'), job]));
+rmSync(folder, { recursive: true });
+
+/** @type {(name: string, seconds: number, error: number) => void} */
+function print(name, seconds, error) {
+  const ratio = (peer.seconds / seconds).toFixed(2);
+  console.log(
+    `${name.padEnd(28)} ${seconds.toPrecision(3).padStart(8)} s  ${ratio.padStart(7)} times  error ${error.toExponential(1)}`,
+  );
+}
+
+print(`REBOUND ${peer.version} ${job}`, peer.seconds, peer.error);
+const device = await openDevice('cpu', { threads: 1 });
+if (job === 'ias15') {
+  for (const [precision, eta] of [
+    ['mixed', 0.4],
+    ['double', 0.1],
+  ]) {
+    const options = { gravity: direct({ softening: 1e-4 }), integrator: hermite6({ eta }), precision };
+    const simulation = await Simulation.create(device, bodies, options);
+    const start = performance.now();
+    await simulation.advance(1);
+    const seconds = (performance.now() - start) / 1000;
+    print(
+      `hermite6 ${precision}, eta ${eta}`,
+      seconds,
+      Math.abs((await simulation.energy()).total / simulation.initialEnergy.total - 1),
+    );
+  }
+} else {
+  for (const precision of ['single', 'double']) {
+    const gravity = (job === 'tree' ? tree : direct)({ softening: 0.01 });
+    const { seconds, acceleration } = await timeSteps(device, bodies, { gravity, precision });
+    print(`virial ${precision}`, seconds, medianError(bodies, 0.01, acceleration));
+  }
+}
+device.close();

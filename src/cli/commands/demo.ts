@@ -1,0 +1,38 @@
+/** `virial demo`, which is also `virial` by itself: a few seconds of a star cluster on the best device. */
+import type { Command } from 'commander';
+import { withDevice } from '../device.js';
+import { type CommonFlags, defineCommand } from '../options.js';
+import { note } from '../report.js';
+
+const seconds = 3;
+const dt = 1 / 256;
+
+export function register(program: Command): void {
+  defineCommand(
+    program,
+    'demo',
+    'Evolve a built-in cluster for a few seconds, and draw it',
+    'virial demo --plot cluster.png',
+  )
+    .option('--plot <file>', 'where the picture goes', 'virial.png')
+    .action(async (given: CommonFlags & { plot: string }) => {
+      const [{ drive }, { checkOutputs }] = await Promise.all([import('../drive.js'), import('../run-outputs.js')]);
+      const { Simulation, direct, leapfrog, plummer } = await import('../../library.js');
+      const flags = { ...given, checkpointEvery: Infinity };
+      await checkOutputs(flags, []);
+      await withDevice(flags, async (device) => {
+        const { simd, processors } = device.capabilities;
+        const bodies = plummer({ n: simd || processors < 32 ? 8192 : 131_072, seed: 1 });
+        const simulation = await Simulation.create(device, bodies, {
+          gravity: direct({ softening: 0.02 }),
+          integrator: leapfrog({ dt }),
+        });
+        await simulation.advance(dt);
+        const start = performance.now();
+        await simulation.advance(3 * dt);
+        const steps = Math.ceil((2000 * seconds) / (performance.now() - start));
+        await drive(simulation, flags, { until: (3 + steps) * dt }, false);
+      });
+      note('Next: virial view --model merger, or virial --help');
+    });
+}
