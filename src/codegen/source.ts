@@ -21,6 +21,7 @@ export const typicalGpu: Capabilities = {
   maxThreads: 1024,
   maxGroups: 2 ** 31 - 1,
   sharedBytes: 48 * 1024,
+  constantBytes: 64 * 1024,
   pageBytes: 2 ** 34,
   maxPages: 64,
   memoryBytes: Infinity,

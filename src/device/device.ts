@@ -104,6 +104,8 @@ export class Device {
         if (!pushScalars(scalars, parameter, argument))
           refuse(`${name} must be a ${parameter.label}, not ${String(argument)}`);
       } else if (argument instanceof DeviceBuffer && argument.type.label === parameter.element.label) {
+        if ((parameter.constantLength ?? argument.length) !== argument.length)
+          refuse(`${name} must have ${parameter.constantLength} elements, not ${argument.length}`);
         const own = argument.pagesOn(this.driver);
         if ((parameter.writable ? pages : written).includes(own[0]))
           refuse(`${name} is also another argument, and one of them is an output`);

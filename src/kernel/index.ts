@@ -2,7 +2,7 @@
 export { barrier, breakLoop, loop, loopWhile, when } from './control.js';
 export type { Capabilities } from './ir.js';
 export type { Arguments, BufferParameter, Kernel, Parameters, Thread, Traced } from './kernel.js';
-export { input, kernel, output } from './kernel.js';
+export { constantInput, input, kernel, output } from './kernel.js';
 export type { InputArray, OutputArray } from './memory.js';
 export { local, shared, uniform } from './memory.js';
 export { lanesOf, packOf, splat, sumOfLanes } from './packs.js';

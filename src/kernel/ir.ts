@@ -26,6 +26,8 @@ export interface Capabilities {
   readonly maxThreads: number;
   readonly maxGroups: number;
   readonly sharedBytes: number;
+  /** The most that a `constantInput` can hold, where there is constant memory. */
+  readonly constantBytes?: number;
   /** The largest single allocation. A larger buffer is held in several pages. */
   readonly pageBytes: number;
   /** The most pages that one kernel can take as arguments. */
@@ -52,8 +54,10 @@ export interface Memory {
   /** Scalars in an element. */
   readonly width: number;
   readonly writable: boolean;
-  /** Elements, for shared and private memory. */
+  /** Elements, for shared, private and constant memory. */
   readonly length?: number;
+  /** A buffer that is read as constant memory. */
+  readonly constant?: boolean;
   /** Set once an atomic operation touches it. */
   atomic: boolean;
 }

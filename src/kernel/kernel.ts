@@ -11,10 +11,16 @@ import type { Type } from './types.js';
 export interface BufferParameter<V = unknown, Writable extends boolean = boolean> {
   readonly element: Type<V>;
   readonly writable: Writable;
+  readonly constantLength?: number;
 }
 
 /** A buffer that the kernel only reads. */
 export const input = <V>(element: Type<V>): BufferParameter<V, false> => ({ element, writable: false });
+/** An input of exactly `length` 16-byte elements in constant memory, which is quick when all threads read the same one. */
+export function constantInput<V>(element: Type<V>, length: number): BufferParameter<V, false> {
+  if (element.width !== 4 || element.scalar === 'f64') fail(`constant memory holds vec4f or vec4u, not ${element.label}`);
+  return { element, writable: false, constantLength: length };
+}
 /** A buffer that the kernel writes, and may read. */
 export const output = <V>(element: Type<V>): BufferParameter<V, true> => ({ element, writable: true });
 
@@ -93,8 +99,12 @@ export function trace(
     scalars.push(...registers);
     return type.assemble(registers.map((register) => new Scalar(register)));
   };
-  const bufferArgument = (name: string, { element, writable }: BufferParameter, count = 1): unknown => {
+  const bufferArgument = (name: string, parameter: BufferParameter, count = 1): unknown => {
+    const { element, writable, constantLength: length } = parameter;
     const { scalar, width } = element;
+    const { constantBytes = 0 } = capabilities;
+    if (length && 16 * length > constantBytes)
+      fail(`${name} takes ${16 * length} bytes of constant memory and this device has ${constantBytes}`);
     recorder.require(scalar);
     const page = (): Memory => ({
       id: recorder.nextId(),
@@ -104,6 +114,7 @@ export function trace(
       width,
       writable,
       atomic: false,
+      ...(length && { length, constant: true }),
     });
     const pages = Array.from({ length: count }, page);
     buffers.push(...pages);

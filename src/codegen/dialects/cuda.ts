@@ -89,12 +89,14 @@ export const cuda: Dialect = {
     const pointer = (memory: Memory): string =>
       memory.writable ? `${elementType(memory)}*` : `const ${elementType(memory)}* __restrict__`;
     const parameters = [
-      ...buffers.map((memory) => `${pointer(memory)} ${nameOf(memory)}`),
+      // Before each launch the driver copies a constant buffer to the array of its name.
+      ...buffers.map((memory) => `${pointer(memory)} ${nameOf(memory)}${memory.constant ? '_unused' : ''}`),
       ...scalars.map((register) => `${cType(register.type)} ${nameOf(register)}`),
     ];
     const bounds = residentGroups ? `${threads}, ${residentGroups}` : threads;
     return lines(
       'typedef unsigned int uint;',
+      ...buffers.map((memory) => memory.constant && `__constant__ ${cArray(memory)}`),
       functions,
       `extern "C" __global__ void __launch_bounds__(${bounds}) ${entryName(rest)}(`,
       `    ${parameters.join(',\n    ')}) {`,

@@ -80,6 +80,7 @@ export const glsl: Dialect = {
         : []),
       `layout(local_size_x = ${threads}) in;`,
       ...buffers.map((memory, slot) => {
+        if (memory.constant) return `layout(std140, binding = ${slot}) uniform Buffer${slot} { ${array(memory)} };`;
         return `layout(std430, binding = ${slot}) restrict ${access(memory)}buffer Buffer${slot} { ${array(memory)} };`;
       }),
       ...scalars.map((register) => `uniform ${cType(register.type)} ${nameOf(register)};`),

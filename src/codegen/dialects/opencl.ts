@@ -29,6 +29,7 @@ export const opencl: Dialect = {
   frame(program, functions, statements) {
     const pointer = ({ writable, ...memory }: Memory): string => {
       const type = cType(memory.scalar, accessWidth(memory));
+      if (memory.constant) return `__constant ${type}*`;
       return writable ? `__global ${type}*` : `__global const ${type}* restrict`;
     };
     const parameters = [

@@ -55,6 +55,7 @@ export const wgsl: Dialect = {
         `enable subgroups;\ndiagnostic(off, subgroup_uniformity);\nconst subgroup_width = ${subgroupWidth}u;`,
       `struct Arguments { ${scalars.map((register) => `${nameOf(register)}: ${register.type}, `).join('')}zero: u32 }`,
       ...buffers.map((memory, slot) => {
+        if (memory.constant) return `${binding(slot)} var<uniform> ${nameOf(memory)}: ${arrayType(memory)};`;
         return `${binding(slot)} var<storage, ${memory.writable ? 'read_write' : 'read'}> ${nameOf(memory)}: ${arrayType(memory)};`;
       }),
       `${binding(buffers.length)} var<uniform> arguments: Arguments;`,

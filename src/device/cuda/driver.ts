@@ -1,9 +1,10 @@
 /** The CUDA driver API and HIP's module API, which match call for call. All work goes to the default stream. */
 import type { LibraryHandle } from 'koffi';
 import type { Dialect } from '../../codegen/dialect.js';
-import { entryName } from '../../codegen/dialect.js';
+import { entryName, nameOf } from '../../codegen/dialect.js';
 import { printProgram } from '../../codegen/printer.js';
 import { RunError, VirialError } from '../../errors.js';
+import { arrayBytes } from '../../kernel/ir.js';
 import type { Adapter, Driver } from '../driver.js';
 import { formatBytes, scalarTypes, writeScalar } from '../driver.js';
 import type { Handle, Native } from '../native.js';
@@ -29,6 +30,7 @@ export const calls = {
   loadModule:     ['cuModuleLoadData', 'hipModuleLoadData', 'void *, void *'],
   unloadModule:   ['cuModuleUnload', 'hipModuleUnload', 'void *'],
   findFunction:   ['cuModuleGetFunction', 'hipModuleGetFunction', 'void *, void *, const char *'],
+  findGlobal:     ['cuModuleGetGlobal_v2', 'hipModuleGetGlobal', 'void *, void *, void *, const char *'],
   launch:         ['cuLaunchKernel', 'hipModuleLaunchKernel', `void *, ${'unsigned int, '.repeat(7)}void *, void *, void *`],
   synchronize:    ['cuStreamSynchronize', 'hipStreamSynchronize', 'void *'],
   createEvent:    ['cuEventCreate', 'hipEventCreateWithFlags', 'void *, unsigned int'],
@@ -107,6 +109,7 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
       // HIP counts a grid's threads in 32 bits.
       maxGroups: 2 ** 22 - 1,
       sharedBytes: attribute('sharedBytes'),
+      constantBytes: 2 ** 16,
       pageBytes: 2 ** 40,
       maxPages: 64,
       memoryBytes,
@@ -131,6 +134,11 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
       const code = cached(`${driverVersion} ${context.target}\n${source}`, () => context.compile(source));
       const module = handleFrom((out) => api().loadModule(out, code));
       const entry = handleFrom((out) => api().findFunction(out, module, entryName(program)));
+      const constants = program.buffers.flatMap((memory, slot) => {
+        if (!memory.constant) return [];
+        const address = handleFrom((out) => api().findGlobal(out, new BigUint64Array(1), module, nameOf(memory)));
+        return [{ slot, address, bytes: arrayBytes(memory) }];
+      });
 
       // The driver takes an array of pointers to the arguments, which lie in 8-byte slots of native memory.
       const types = scalarTypes(program);
@@ -140,6 +148,7 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
       const pointers = BigUint64Array.from({ length: count }, (_, k) => at(block, 8 * k));
       cleanups.push(() => (api().unloadModule(module), koffi.free(block)));
       return (groups, pages, scalars) => {
+        for (const { slot, address, bytes } of constants) api().copy(address, pages[slot], bytes, null);
         pages.forEach((page, k) => slots.setBigUint64(8 * k, page, true));
         scalars.forEach((value, k) => writeScalar(slots, 8 * (pages.length + k), types[k], value));
         api().launch(entry, groups, 1, 1, program.threads, 1, 1, 0, null, pointers, null);

@@ -61,6 +61,7 @@ function open(cl: Api, device: Handle): Driver<Handle> {
       maxThreads: Math.min(number(CL.DEVICE_MAX_WORK_GROUP_SIZE), 1024),
       maxGroups: 2 ** 21 - 1,
       sharedBytes: number(CL.DEVICE_LOCAL_MEM_SIZE),
+      constantBytes: Math.min(number(CL.DEVICE_MAX_CONSTANT_BUFFER_SIZE), 2 ** 16),
       pageBytes: number(CL.DEVICE_MAX_MEM_ALLOC_SIZE),
       maxPages: 64,
       memoryBytes: number(CL.DEVICE_GLOBAL_MEM_SIZE),

@@ -33,6 +33,7 @@ function capabilitiesOf(gl: Api): Capabilities {
     maxThreads: Math.min(integer(GL.MAX_COMPUTE_WORK_GROUP_INVOCATIONS), 1024),
     maxGroups: integerFrom((out) => gl.glGetIntegeri_v(GL.MAX_COMPUTE_WORK_GROUP_COUNT, 0, out)),
     sharedBytes: integer(GL.MAX_COMPUTE_SHARED_MEMORY_SIZE),
+    constantBytes: Math.min(integer(GL.MAX_UNIFORM_BLOCK_SIZE), 2 ** 16),
     pageBytes: Math.min(
       Number(handleFrom((out) => gl.glGetInteger64v(GL.MAX_SHADER_STORAGE_BLOCK_SIZE, out))),
       2 ** 31 - 1,
@@ -98,9 +99,10 @@ export class OpenglDriver implements Driver<number> {
     const types = scalarTypes(program);
     // A uniform that the compiler dropped is at location -1, which OpenGL lets one set to no effect.
     const locations = program.scalars.map((scalar) => gl.glGetUniformLocation(linked, nameOf(scalar)));
+    const bindings = program.buffers.map(({ constant }) => (constant ? GL.UNIFORM_BUFFER : GL.SHADER_STORAGE_BUFFER));
     return (groups, pages, scalars) => {
       gl.glUseProgram(linked);
-      pages.forEach((page, slot) => gl.glBindBufferBase(GL.SHADER_STORAGE_BUFFER, slot, page));
+      pages.forEach((page, slot) => gl.glBindBufferBase(bindings[slot], slot, page));
       scalars.forEach((value, k) => setters[types[k]](locations[k], value));
       gl.glDispatchCompute(groups, 1, 1);
       gl.glMemoryBarrier(GL.ALL_BARRIER_BITS);

@@ -74,7 +74,7 @@ export class WebgpuDriver implements Driver<GPUBuffer> {
   allocate(size: number): GPUBuffer {
     return this.device.createBuffer({
       size,
-      usage: usage.storage | usage.vertex | usage.copySource | usage.copyTarget,
+      usage: usage.storage | usage.uniform | usage.vertex | usage.copySource | usage.copyTarget,
     });
   }
 
@@ -113,8 +113,8 @@ export class WebgpuDriver implements Driver<GPUBuffer> {
     if (4 * types.length >= slotBytes)
       throw new VirialError(`kernel ${program.name} has too many scalars; pass them in a buffer`);
     const kinds: GPUBufferBindingLayout[] = [
-      ...program.buffers.map(({ writable }) => ({
-        type: writable ? ('storage' as const) : ('read-only-storage' as const),
+      ...program.buffers.map(({ writable, constant }): GPUBufferBindingLayout => ({
+        type: constant ? 'uniform' : writable ? 'storage' : 'read-only-storage',
       })),
       { type: 'uniform', hasDynamicOffset: true },
     ];
@@ -193,6 +193,7 @@ async function open(adapter: GPUAdapter, processors: number): Promise<WebgpuDriv
     maxThreads: Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
     maxGroups: limits.maxComputeWorkgroupsPerDimension,
     sharedBytes: limits.maxComputeWorkgroupStorageSize,
+    constantBytes: Math.min(limits.maxUniformBufferBindingSize, 2 ** 16),
     pageBytes: Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize),
     maxPages: limits.maxStorageBuffersPerShaderStage,
     memoryBytes: Infinity,
