@@ -10,6 +10,7 @@ import { defineCommand, positive } from '../options.js';
 import { type PhysicsFlags, addPhysicsOptions, loadBodiesFor, physicsOptions, short } from '../physics.js';
 import { warn } from '../report.js';
 import { type OutputFlags, addOutputOptions } from '../run-options.js';
+import { addTechniqueOption, techniqueSolver } from '../technique.js';
 
 export interface IntegratorFlags {
   integrator?: Integrator['name'];
@@ -52,6 +53,7 @@ async function start(device: Device, inputs: string[], flags: RunFlags): Promise
   const name = flags.integrator ?? (steps !== undefined && eta === undefined ? 'leapfrog' : undefined);
   const simulation = await Simulation.create(device, bodies, {
     ...physicsOptions(flags),
+    ...(await techniqueSolver(flags)),
     integrator: { name, dt, eta },
   });
   return [simulation, bodies.time + Number(measureBulk(bodies, bodies.units.G).dynamicalTime.toPrecision(1))];
@@ -60,7 +62,7 @@ async function start(device: Device, inputs: string[], flags: RunFlags): Promise
 export function register(program: Command): void {
   const example = 'virial run --model plummer --n 4096 --until 1 --out end.csv';
   const command = defineCommand(program, 'run', 'Evolve bodies from files or a model', example);
-  addInputOptions(addPhysicsOptions(addIntegratorOptions(addOutputOptions(command))));
+  addInputOptions(addTechniqueOption(addPhysicsOptions(addIntegratorOptions(addOutputOptions(command)))));
   command.action(async (inputs: string[], flags: RunFlags) => {
     const [{ drive }, { checkOutputs }] = await Promise.all([import('../drive.js'), import('../run-outputs.js')]);
     await checkOutputs(flags, inputs);

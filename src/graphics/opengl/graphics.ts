@@ -169,11 +169,8 @@ export class Graphics {
     this.framebuffers.set(key, framebuffer);
     const attachments = Uint32Array.from(targets, (_, k) => GL.COLOR_ATTACHMENT0 + k);
     targets.forEach(({ handle }, k) => gl.glFramebufferTexture(GL.FRAMEBUFFER, attachments[k], handle, 0));
-    if (targets.length > 0) gl.glDrawBuffers(targets.length, attachments);
-    else {
-      for (const side of [GL.FRAMEBUFFER_DEFAULT_WIDTH, GL.FRAMEBUFFER_DEFAULT_HEIGHT])
-        gl.glFramebufferParameteri(GL.FRAMEBUFFER, side, this.limits.textureSize);
-    }
+    if (targets.length === 0) return;
+    gl.glDrawBuffers(targets.length, attachments);
     const status = gl.glCheckFramebufferStatus(GL.FRAMEBUFFER);
     if (status !== GL.FRAMEBUFFER_COMPLETE) throw new RunError(`a framebuffer is incomplete: 0x${status.toString(16)}`);
   }
@@ -196,7 +193,12 @@ export class Graphics {
     if (targets.length > this.limits.targets || (targets.length === 0 && !pass.viewport))
       throw new VirialError(`pipeline ${pipeline.name}: a pass has 1 to ${this.limits.targets} targets, or a viewport`);
     this.aimAt(targets);
-    gl.glViewport(...(pass.viewport ?? [0, 0, targets[0].width, targets[0].height]));
+    const [x, y, width, height] = pass.viewport ?? [0, 0, targets[0].width, targets[0].height];
+    gl.glViewport(x, y, width, height);
+    if (targets.length === 0) {
+      gl.glFramebufferParameteri(GL.FRAMEBUFFER, GL.FRAMEBUFFER_DEFAULT_WIDTH, x + width);
+      gl.glFramebufferParameteri(GL.FRAMEBUFFER, GL.FRAMEBUFFER_DEFAULT_HEIGHT, y + height);
+    }
     (pass.additive ? gl.glEnable : gl.glDisable)(GL.BLEND);
     pipeline.use(uniforms);
     storage.forEach((buffer, binding) => gl.glBindBufferBase(GL.SHADER_STORAGE_BUFFER, binding, this.pageOf(buffer)));

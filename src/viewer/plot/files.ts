@@ -7,6 +7,7 @@ import type { Units } from '../../nbody/units.js';
 import type { Log } from './curves.js';
 import type { OrbitOptions } from './orbits.js';
 import type { PictureOptions } from './snapshot.js';
+import type { Speed } from './speeds.js';
 
 /** Fails now if a chart could not be drawn to this name at this size. */
 export function checkPicture(path: string, { size = 800 }: { size?: number } = {}): void {
@@ -45,4 +46,15 @@ export async function plotLog(path: string, log: Log, options: { title?: string;
   checkPicture(path);
   const { curvesSvg } = await import('./curves.js');
   await save(path, curvesSvg(log, options));
+}
+
+/** Draws speed against size for each technique and device. */
+export async function plotSpeeds(
+  path: string,
+  speeds: readonly Speed[],
+  options: { title: string; unit: string },
+): Promise<void> {
+  checkPicture(path);
+  const { speedsSvg } = await import('./speeds.js');
+  await save(path, speedsSvg(speeds, options));
 }
