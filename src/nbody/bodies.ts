@@ -22,6 +22,18 @@ export interface Bodies {
   readonly units?: Units;
 }
 
+/** Bodies that are fetched a range at a time, so that no process need hold them all. */
+export interface BodyRanges {
+  readonly n: number;
+  readonly time: number;
+  readonly units?: Units;
+  /**
+   * Bodies `start` up to but not including `end`. Every range has the same optional arrays, though its ids may be signed
+   * or unsigned, and a range that is asked for again gives the same bodies.
+   */
+  read(start: number, end: number): Promise<Bodies>;
+}
+
 /** `n` massless bodies at rest at the origin, numbered from 0. */
 export function emptyBodies(n: number): Bodies {
   const id = new BigInt64Array(n);

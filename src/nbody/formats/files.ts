@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { RunError } from '../../errors.js';
 import { openSource, replaceAtomically } from '../../io/files.js';
-import type { Bodies } from '../bodies.js';
+import type { Bodies, BodyRanges } from '../bodies.js';
 import { type Hdf5Library, causeOf, mountInMemory, started } from './hdf5-library.js';
 import type { Host } from './inputs.js';
 import { outputFormat, outputPaths } from './output-formats.js';
@@ -70,7 +70,8 @@ async function writeHdf5File(
 }
 
 /** Writes the bodies whole or not at all, gzipped if the name ends in `.gz`. They must not change until this resolves. */
-export async function writeBodies(path: string, bodies: Bodies, options: WriteOptions = {}): Promise<void> {
+export async function writeBodies(path: string, bodies: Bodies | BodyRanges, options: WriteOptions = {}): Promise<void> {
+  if ('read' in bodies) bodies = await bodies.read(0, bodies.n);
   const onNote = (message: string): void => options.onNote?.(`${path}: ${message}`);
   const files = encodeBodies(bodies, outputFormat(path, options.format), { ...options, onNote });
   await replaceAtomically(outputPaths(path, files.length), (temporary, index) => {

@@ -4,7 +4,7 @@
  */
 import { VirialError } from '../../errors.js';
 import type { ByteSource } from '../../io/source.js';
-import type { Bodies, Ids } from '../bodies.js';
+import type { Bodies, BodyRanges, Ids } from '../bodies.js';
 import { type Units, unitsNamed } from '../units.js';
 import { type Host, type Input, type InputOptions, openInputs } from './inputs.js';
 import { type Columns, type Part, type Quantity, allocate, batchSize, overlaps, sliceOf, sum } from './part.js';
@@ -16,14 +16,11 @@ export interface ReadOptions extends InputOptions {
   readonly onNote?: (message: string) => void;
 }
 
-export interface BodyReader {
+export interface BodyReader extends BodyRanges {
   /** Such as `gadget1` or `csv`; with `+` between them where the inputs differ. */
   readonly format: string;
   /** The names of the files that hold the bodies, with every file of a snapshot in several. */
   readonly files: readonly string[];
-  readonly n: number;
-  readonly time: number;
-  readonly units?: Units;
   /** Bodies `start` up to but not including `end`: by default all of them. */
   read(start?: number, end?: number): Promise<Bodies>;
 }
