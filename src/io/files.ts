@@ -1,7 +1,18 @@
 /** Files on disk: opened as byte sources, and replaced only by whole files. Node only. */
 import { randomBytes } from 'node:crypto';
 import { type Stats, constants } from 'node:fs';
-import { access, chmod, open, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import {
+  type FileHandle,
+  access,
+  chmod,
+  open,
+  readFile,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { VirialError } from '../errors.js';
 import { type ByteSource, bytesSource, requireBytes } from './source.js';
@@ -128,6 +139,13 @@ export async function replaceAtomically(
   } catch (error) {
     await Promise.allSettled(staged.map(({ temporary }) => rm(temporary, { force: true })));
     throw error;
+  }
+}
+
+/** Writes all of `bytes` at `offset`. One call of the system's may stop short, as it does when the disk fills. */
+export async function writeAt(file: FileHandle, offset: number, bytes: Uint8Array): Promise<void> {
+  for (let done = 0; done < bytes.length;) {
+    done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
   }
 }
 

@@ -1,16 +1,18 @@
 /** Bodies from and to files on disk. Node only; read.ts and write.ts do the same over bytes. */
-import { createWriteStream, existsSync, statSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { createReadStream, createWriteStream, existsSync, statSync } from 'node:fs';
+import { open, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { RunError } from '../../errors.js';
-import { openSource, replaceAtomically } from '../../io/files.js';
+import { RunError, VirialError } from '../../errors.js';
+import { openSource, replaceAtomically, writeAt } from '../../io/files.js';
 import type { Bodies, BodyRanges } from '../bodies.js';
 import { type Hdf5Library, causeOf, mountInMemory, started } from './hdf5-library.js';
 import type { Host } from './inputs.js';
 import { outputFormat, outputPaths } from './output-formats.js';
+import { type Piece, asRanges } from './ranges.js';
 import { type BodyReader, type ReadOptions, openBodies } from './read.js';
+import { Spool } from './spool.js';
 import { type EncodeOptions, type EncodedFile, encodeBodies } from './write.js';
 
 export { outputFormat };
@@ -18,6 +20,8 @@ export { outputFormat };
 export interface WriteOptions extends EncodeOptions {
   /** By default, the one that the extension stands for. */
   readonly format?: string;
+  /** For ranges that are slow to give: asks for each once, and keeps a copy beside the output for any further passes. */
+  readonly readOnce?: boolean;
 }
 
 /** The build of h5wasm that works on real files. */
@@ -62,6 +66,7 @@ async function writeHdf5File(
   try {
     await write(await diskLibrary(), resolve(temporary));
   } catch (error) {
+    if (error instanceof VirialError || error instanceof RunError) throw error;
     const trace = error instanceof Error ? error.message : '';
     const codes = { ENOSPC: /No space left/, EDQUOT: /Quota exceeded/i, EFBIG: /File too large/ };
     const code = Object.entries(codes).find(([, pattern]) => pattern.test(trace))?.[0];
@@ -69,16 +74,56 @@ async function writeHdf5File(
   }
 }
 
-/** Writes the bodies whole or not at all, gzipped if the name ends in `.gz`. They must not change until this resolves. */
-export async function writeBodies(path: string, bodies: Bodies | BodyRanges, options: WriteOptions = {}): Promise<void> {
-  if ('read' in bodies) bodies = await bodies.read(0, bodies.n);
+async function writePieces(pieces: AsyncIterable<Piece>, temporary: string): Promise<void> {
+  const file = await open(temporary, 'wx');
+  try {
+    for await (const { offset, bytes } of pieces) await writeAt(file, offset, bytes);
+  } finally {
+    await file.close();
+  }
+}
+
+function writePlain(file: EncodedFile, temporary: string, path: string): Promise<void> {
+  if (file.writeHdf5) return writeHdf5File(file.writeHdf5, temporary, path);
+  if (file.pieces) return writePieces(file.pieces(), temporary);
+  return writeFile(temporary, file.chunks(), { flag: 'wx' });
+}
+
+async function writeGzipped(file: EncodedFile, temporary: string, path: string): Promise<void> {
+  const pack = (content: AsyncIterable<Uint8Array | string>): Promise<void> =>
+    pipeline(content, createGzip(), createWriteStream(temporary, { flags: 'wx' }));
+  if (!file.writeHdf5 && !file.pieces) return pack(file.chunks());
+  // A binary file is not made from start to end, as gzip needs it.
+  const plain = `${temporary}.plain`;
+  try {
+    await writePlain(file, plain, path);
+    await pack(createReadStream(plain, { highWaterMark: 1 << 20 }));
+  } finally {
+    await rm(plain, { force: true });
+  }
+}
+
+/**
+ * Writes the bodies whole or not at all, gzipped if the name ends in `.gz`. They must not change until this resolves.
+ * Ranges are asked for one at a time, of at most 2^18 bodies, and none is used once the next has been asked for.
+ */
+export async function writeBodies(
+  path: string,
+  bodies: Bodies | BodyRanges,
+  options: WriteOptions = {},
+): Promise<void> {
+  const format = outputFormat(path, options.format);
   const onNote = (message: string): void => options.onNote?.(`${path}: ${message}`);
-  const files = encodeBodies(bodies, outputFormat(path, options.format), { ...options, onNote });
-  await replaceAtomically(outputPaths(path, files.length), (temporary, index) => {
-    const file = files[index];
-    if (/\.gz$/i.test(path))
-      return pipeline(file.chunks(), createGzip(), createWriteStream(temporary, { flags: 'wx' }));
-    if (file.writeHdf5) return writeHdf5File(file.writeHdf5, temporary, path);
-    return writeFile(temporary, file.chunks(), { flag: 'wx' });
-  });
+  const takesOnePass = ['csv', 'tsv', 'txt', 'npy'].includes(format);
+  const spool = options.readOnce && !takesOnePass ? new Spool(asRanges(bodies)) : undefined;
+  const files = encodeBodies(spool ?? bodies, format, { ...options, onNote });
+  const write = /\.gz$/i.test(path) ? writeGzipped : writePlain;
+  try {
+    await replaceAtomically(outputPaths(path, files.length), async (temporary, index) => {
+      if (index === 0) await spool?.fill(`${temporary}.bodies`);
+      await write(files[index], temporary, path);
+    });
+  } finally {
+    await spool?.remove();
+  }
 }

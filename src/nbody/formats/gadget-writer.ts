@@ -1,8 +1,12 @@
-/** Writes GADGET's binary formats 1 and 2. gadget.ts describes them. */
-import type { Bodies } from '../bodies.js';
+/**
+ * Writes GADGET's binary formats 1 and 2, which gadget.ts describes. The counts fix where every block lies, so one pass
+ * over the bodies fills them all.
+ */
 import { gadgetHeader, gadgetTypes } from './gadget.js';
-import type { Groups } from './grouping.js';
-import { batchSize, sum } from './part.js';
+import { type Run, type Share, runsOf } from './grouping.js';
+import { sum } from './part.js';
+import type { Piece } from './ranges.js';
+import type { Survey } from './survey.js';
 
 export interface GadgetFile {
   readonly named: boolean;
@@ -12,14 +16,17 @@ export interface GadgetFile {
   readonly idWidth: 4 | 8;
   readonly files: number;
   /** By type, for the whole snapshot. */
-  readonly totals: readonly number[];
   readonly massTable: readonly number[];
 }
 
-function headerOf(bodies: Bodies, groups: Groups, { littleEndian, files, totals, massTable }: GadgetFile): Uint8Array {
+function headerOf(
+  { bodies, totals }: Survey,
+  { counts }: Share,
+  { littleEndian, files, massTable }: GadgetFile,
+): Uint8Array {
   const header = new DataView(new ArrayBuffer(gadgetHeader.size));
   for (const type of gadgetTypes) {
-    header.setUint32(gadgetHeader.counts + 4 * type, groups[type].length, littleEndian);
+    header.setUint32(gadgetHeader.counts + 4 * type, counts[type], littleEndian);
     header.setFloat64(gadgetHeader.massTable + 8 * type, massTable[type], littleEndian);
     header.setUint32(gadgetHeader.totals + 4 * type, totals[type], littleEndian);
   }
@@ -29,55 +36,83 @@ function headerOf(bodies: Bodies, groups: Groups, { littleEndian, files, totals,
   return new Uint8Array(header.buffer);
 }
 
-export function* gadgetChunks(bodies: Bodies, groups: Groups, file: GadgetFile): Generator<Uint8Array> {
-  const { named, littleEndian, realWidth, idWidth, massTable } = file;
-  const marker = (length: number): Uint8Array => {
-    const view = new DataView(new ArrayBuffer(4));
-    view.setUint32(0, length % 2 ** 32, littleEndian);
-    return new Uint8Array(view.buffer);
-  };
-  function* record(label: string, length: number, content: Iterable<Uint8Array>): Generator<Uint8Array> {
-    if (named) yield* [marker(8), new TextEncoder().encode(label.padEnd(4)), marker(length + 8), marker(8)];
-    yield marker(length);
-    yield* content;
-    yield marker(length);
-  }
-  type Put = (view: DataView, offset: number, body: number) => void;
-  function* values(among: Groups, size: number, put: Put): Generator<Uint8Array> {
-    for (const group of among) {
-      for (let start = 0; start < group.length; start += batchSize) {
-        const batch = group.subarray(start, start + batchSize);
-        const view = new DataView(new ArrayBuffer(batch.length * size));
-        for (let k = 0; k < batch.length; k++) put(view, k * size, batch[k]);
-        yield new Uint8Array(view.buffer);
-      }
+function putReals(view: DataView, values: Float64Array, width: number, members: Uint32Array, file: GadgetFile): void {
+  const { realWidth, littleEndian } = file;
+  for (let row = 0; row < members.length; row++) {
+    for (let k = 0; k < width; k++) {
+      const value = values[width * members[row] + k];
+      if (realWidth === 4) view.setFloat32(4 * (width * row + k), value, littleEndian);
+      else view.setFloat64(8 * (width * row + k), value, littleEndian);
     }
   }
-  function* block(label: string, among: Groups, size: number, put: Put): Generator<Uint8Array> {
-    const count = sum(among.map(({ length }) => length));
-    if (count > 0) yield* record(label, count * size, values(among, size, put));
-  }
-  const reals = (label: string, among: Groups, column: Float64Array, width: number): Generator<Uint8Array> =>
-    block(label, among, width * realWidth, (view, offset, body) => {
-      for (let k = 0; k < width; k++) {
-        if (realWidth === 4) view.setFloat32(offset + 4 * k, column[width * body + k], littleEndian);
-        else view.setFloat64(offset + 8 * k, column[width * body + k], littleEndian);
-      }
-    });
+}
 
-  yield* record('HEAD', gadgetHeader.size, [headerOf(bodies, groups, file)]);
-  yield* reals('POS', groups, bodies.position, 3);
-  yield* reals('VEL', groups, bodies.velocity, 3);
-  yield* block('ID', groups, idWidth, (view, offset, body) => {
-    if (idWidth === 4) view.setUint32(offset, Number(bodies.id[body]), littleEndian);
-    else view.setBigUint64(offset, bodies.id[body], littleEndian);
+function putIds(view: DataView, { range: { id }, members }: Run, { idWidth, littleEndian }: GadgetFile): void {
+  const words = new Uint32Array(id.buffer, id.byteOffset, 2 * id.length);
+  for (let row = 0; row < members.length; row++) {
+    if (idWidth === 4) view.setUint32(4 * row, words[2 * members[row]], littleEndian);
+    else view.setBigUint64(8 * row, id[members[row]], littleEndian);
+  }
+}
+
+interface Block {
+  readonly label: string;
+  /** The bodies of each type that it lists, and the bytes for each body. */
+  readonly counts: readonly number[];
+  readonly size: number;
+  readonly fill: (view: DataView, run: Run) => void;
+}
+
+function blocksOf({ counts }: Share, file: GadgetFile): Block[] {
+  const reals = (quantity: 'position' | 'velocity' | 'mass', width: number): Pick<Block, 'size' | 'fill'> => ({
+    size: width * file.realWidth,
+    fill: (view, { range, members }) => putReals(view, range[quantity], width, members, file),
   });
-  yield* reals(
-    'MASS',
-    groups.filter((_, type) => massTable[type] === 0),
-    bodies.mass,
-    1,
-  );
-  // GADGET expects an internal energy for gas. Zero asks it to use its initial temperature.
-  yield* block('U', [groups[0]], realWidth, () => undefined);
+  const blocks: Block[] = [
+    { label: 'POS', counts, ...reals('position', 3) },
+    { label: 'VEL', counts, ...reals('velocity', 3) },
+    { label: 'ID', counts, size: file.idWidth, fill: (view, run) => putIds(view, run, file) },
+    {
+      label: 'MASS',
+      counts: counts.map((count, type) => (file.massTable[type] === 0 ? count : 0)),
+      ...reals('mass', 1),
+    },
+    // GADGET expects an internal energy for gas. Zero asks it to use its initial temperature.
+    { label: 'U', counts: [counts[0]], size: file.realWidth, fill: () => undefined },
+  ];
+  return blocks.filter((block) => sum(block.counts) > 0);
+}
+
+export async function* gadgetPieces(survey: Survey, share: Share, file: GadgetFile): AsyncGenerator<Piece> {
+  const marker = (length: number): Uint8Array => {
+    const view = new DataView(new ArrayBuffer(4));
+    view.setUint32(0, length % 2 ** 32, file.littleEndian);
+    return new Uint8Array(view.buffer);
+  };
+  const frames: Piece[] = [];
+  let end = 0;
+  /** Frames the next record, and returns the offset of its content. */
+  const addRecord = (label: string, length: number): number => {
+    const name = file.named
+      ? [marker(8), new TextEncoder().encode(label.padEnd(4)), marker(length + 8), marker(8)]
+      : [];
+    const opening = Uint8Array.from([...name, marker(length)].flatMap((bytes) => [...bytes]));
+    const content = end + opening.length;
+    frames.push({ offset: end, bytes: opening }, { offset: content + length, bytes: marker(length) });
+    end = content + length + 4;
+    return content;
+  };
+
+  yield { offset: addRecord('HEAD', gadgetHeader.size), bytes: headerOf(survey, share, file) };
+  const blocks = blocksOf(share, file);
+  const offsets = blocks.map(({ label, counts, size }) => addRecord(label, sum(counts) * size));
+  yield* frames;
+  for await (const run of runsOf(survey, share)) {
+    for (const [index, { counts, size, fill }] of blocks.entries()) {
+      if (!counts[run.group]) continue;
+      const bytes = new Uint8Array(run.members.length * size);
+      fill(new DataView(bytes.buffer), run);
+      yield { offset: offsets[index] + (sum(counts.slice(0, run.group)) + run.at) * size, bytes };
+    }
+  }
 }

@@ -1,84 +1,75 @@
-/** What the writers of snapshots share: bodies put in order of type, cut into files, and narrowed to float32. */
+/**
+ * Puts bodies in order of group and cuts them into files, without sorting them: the survey's counts say where in a file
+ * the members of each range belong. Bodies keep their order within a group.
+ */
 import { VirialError } from '../../errors.js';
 import type { Bodies } from '../bodies.js';
-import { overlaps } from './part.js';
+import { overlaps, sum } from './part.js';
+import { rangeSize } from './ranges.js';
+import { type Survey, defaultType } from './survey.js';
 
-/** One file's bodies: for each group, their indices, in the order that they came. */
-export type Groups = readonly Uint32Array[];
-
-/** Bodies with no type are halo bodies, which is what other codes take as plainly collisionless. */
-export const typeOf = (bodies: Bodies, i: number): number => bodies.type?.[i] ?? 1;
-
-/** Sorts bodies into `groupCount` groups, keeping their order within each. */
-export function groupBodies(
-  bodies: Bodies,
-  groupCount: number,
-  groupOf: (type: number) => number,
-  note: (message: string) => void,
-): Groups {
-  const sizes = new Array<number>(groupCount).fill(0);
-  let inOrder = true;
-  for (let i = 0, last = 0; i < bodies.n; i++) {
-    const group = groupOf(typeOf(bodies, i));
-    inOrder &&= group >= last;
-    last = group;
-    sizes[group]++;
-  }
-  if (!inOrder) note('bodies are put in order of type, and keep their order within each type');
-  const groups = sizes.map((size) => new Uint32Array(size));
-  sizes.fill(0);
-  for (let i = 0; i < bodies.n; i++) {
-    const group = groupOf(typeOf(bodies, i));
-    groups[group][sizes[group]++] = i;
-  }
-  return groups;
+/** One file's bodies: of each group, `counts` members from member `firsts`. */
+export interface Share {
+  readonly firsts: readonly number[];
+  readonly counts: readonly number[];
 }
 
 /** File `index` of `files` of nearly equal size, which read in turn give the bodies in the same order as one file. */
-export function shareOf(groups: Groups, index: number, files: number): Groups {
-  const sizes = groups.map(({ length }) => length);
-  const n = sizes.reduce((a, b) => a + b);
-  const [start, end] = [index, index + 1].map((k) => Math.floor((k * n) / files));
-  const share = groups.map((group) => group.subarray(0, 0));
-  for (const { group, first, count } of overlaps(sizes, start, end - start))
-    share[group] = groups[group].subarray(first, first + count);
+export function shareOf({ totals }: Survey, index: number, files: number): Share {
+  const [start, end] = [index, index + 1].map((k) => Math.floor((k * sum(totals)) / files));
+  const share = { firsts: totals.map(() => 0), counts: totals.map(() => 0) };
+  for (const { group, first, count } of overlaps(totals, start, end - start)) {
+    share.firsts[group] = first;
+    share.counts[group] = count;
+  }
   return share;
 }
 
-/** Each group's one mass, or 0 where its masses differ and must be listed. */
-export function massTableOf({ mass }: Bodies, groups: Groups): number[] {
-  return groups.map((group) =>
-    group.length > 0 && group.every((i) => mass[i] === mass[group[0]]) ? mass[group[0]] : 0,
-  );
+/** Bodies that follow one another in a file. It is valid until the next is taken. */
+export interface Run {
+  readonly group: number;
+  /** The place of the first among the file's members of the group. */
+  readonly at: number;
+  readonly range: Bodies;
+  /** Indices into `range`. */
+  readonly members: Uint32Array;
 }
 
-function fitsFloat32(...columns: (Float64Array | undefined)[]): boolean {
-  return columns.every((values) => !values || values.every((value) => Math.fround(value) === value));
+/** Lists the members of a group in `indices`, and returns how many there are. */
+function findMembers({ n, type }: Bodies, groupOfType: Uint8Array, group: number, indices: Uint32Array): number {
+  let count = 0;
+  for (let i = 0; i < n; i++) if (groupOfType[type ? type[i] : defaultType] === group) indices[count++] = i;
+  return count;
 }
 
-/** Says that float32 rounds the values, and refuses those that it would lose altogether. `cure` gives float64. */
-export function checkNarrowing(bodies: Bodies, cure: string, note: (message: string) => void): void {
-  const { mass, position, velocity, softening } = bodies;
-  for (const [quantity, values] of Object.entries({ mass, position, velocity, softening })) {
-    const largest = values?.reduce((most, value) => Math.max(most, Math.abs(value)), 0) ?? 0;
-    const tooSmall = (value: number): boolean => value > 0 && value < 2 ** -126 && Math.fround(value) !== value;
-    const lost =
-      Math.fround(largest) === Infinity || tooSmall(largest)
-        ? largest
-        : values === mass
-          ? mass.find(tooSmall)
-          : undefined;
-    if (lost !== undefined)
-      throw new VirialError(`a ${quantity} of ${lost} is beyond the range of float32; use ${cure}`);
+/** One pass over a file's bodies, or over `only` one group of them. Ranges that hold none of them are not read. */
+export async function* runsOf(survey: Survey, share: Share, only?: number): AsyncGenerator<Run> {
+  const { bodies, groupOfType, totals, countsByRange } = survey;
+  const passed = totals.map(() => 0);
+  const indices = new Uint32Array(Math.min(bodies.n, rangeSize));
+  for (const [index, counts] of countsByRange.entries()) {
+    const [start, size] = [index * rangeSize, sum(counts)];
+    let whole: Bodies | undefined;
+    for (const [group, count] of counts.entries()) {
+      // The file wants this range's members `from` up to `to`.
+      const lead = share.firsts[group] - passed[group];
+      const [from, to] = [Math.max(0, lead), Math.min(count, lead + share.counts[group])];
+      passed[group] += count;
+      if (from >= to || group !== (only ?? group)) continue;
+
+      // Where the range is all of one group, the wanted members can be asked for alone.
+      const isPure = count === size;
+      const range = isPure
+        ? await bodies.read(start + from, start + to)
+        : (whole ??= await bodies.read(start, start + size));
+      if (findMembers(range, groupOfType, group, indices) !== (isPure ? to - from : count))
+        throw new VirialError(`the types of bodies ${start} to ${start + size} changed while they were being written`);
+      yield {
+        group,
+        at: from - lead,
+        range,
+        members: isPure ? indices.subarray(0, range.n) : indices.subarray(from, to),
+      };
+    }
   }
-  if (!fitsFloat32(mass, position, velocity, softening))
-    note(`values are rounded to float32, about 7 digits; ${cure} keeps them all`);
-}
-
-export function idsFit32Bits({ id }: Bodies): boolean {
-  return id.every((value) => value >= 0n && value < 0x1_0000_0000n);
-}
-
-export function idsCountFromZero({ id }: Bodies): boolean {
-  return id.every((value, i) => value === BigInt(i));
 }

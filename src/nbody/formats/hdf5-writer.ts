@@ -3,11 +3,11 @@
  * A group /Virial, which other programs pass over, records the version, the options and the exact units.
  */
 import type { File, Group } from 'h5wasm';
-import type { Bodies } from '../bodies.js';
-import type { Groups } from './grouping.js';
+import { type Share, runsOf } from './grouping.js';
 import type { Hdf5Library } from './hdf5-library.js';
 import { batchSize } from './part.js';
 import { encodeUnits } from './stated-units.js';
+import type { Survey } from './survey.js';
 
 export interface Hdf5File {
   readonly layout: 'gadget4' | 'arepo' | 'swift';
@@ -15,8 +15,6 @@ export interface Hdf5File {
   readonly idWidth: 4 | 8;
   readonly compress: boolean;
   readonly files: number;
-  /** By type, for the whole snapshot. */
-  readonly totals: readonly number[];
   /** JSON. */
   readonly provenance: string;
 }
@@ -29,13 +27,13 @@ function setNumbers(group: Group, dtype: string, values: Record<string, number |
 
 function writeAttributes(
   file: File,
-  bodies: Bodies,
-  groups: Groups,
-  { layout, files, totals, realWidth, provenance }: Hdf5File,
+  { bodies, totals, extents }: Survey,
+  share: Share,
+  { layout, files, realWidth, provenance }: Hdf5File,
 ): void {
   const header = file.create_group('Header');
   const zeros = totals.map(() => 0);
-  const counts = { NumPart_ThisFile: groups.map(({ length }) => length), NumPart_Total: totals };
+  const counts = { NumPart_ThisFile: share.counts, NumPart_Total: totals };
   setNumbers(header, layout === 'gadget4' ? '<Q' : '<I', counts);
   setNumbers(header, '<I', { NumPart_Total_HighWord: zeros });
   setNumbers(header, '<i', { NumFilesPerSnapshot: files, Flag_DoublePrecision: Number(realWidth === 8) });
@@ -48,7 +46,7 @@ function writeAttributes(
   if (layout === 'swift') {
     header.create_attribute('Code', 'SWIFT', [], 'S5');
     // SWIFT has no way to say that there is no box, and its readers divide by the size.
-    const side = 2 * bodies.position.reduce((most, x) => Math.max(most, Math.abs(x)), 0) || 1;
+    const side = 2 * extents.position.largest || 1;
     setNumbers(header, '<d', { BoxSize: [side, side, side] });
     setNumbers(header, '<i', { Dimension: [3], Flag_Entropy_ICs: zeros });
     setNumbers(file.create_group('RuntimePars'), '<i', { PeriodicBoundariesOn: [0] });
@@ -78,64 +76,80 @@ function writeAttributes(
   if (units || layout === 'swift') own.create_attribute('Units', encodeUnits(units ?? { name: 'nbody', G: 1 }));
 }
 
-/** Writes the file at `path` in the library's file system, a chunk at a time. */
+type Quantity = 'position' | 'velocity' | 'id' | 'mass' | 'softening';
+type Column = Float64Array | BigInt64Array | BigUint64Array;
+
+/** Copies the rows `members` of a column into `target`, from its row `at`. */
+function gather(column: Column, width: number, members: Uint32Array, target: Column, at: number): void {
+  // As 32-bit words, reals and ids take the same loop.
+  const [from, to] = [column, target].map((array) => new Int32Array(array.buffer, array.byteOffset, 2 * array.length));
+  const words = 2 * width;
+  const [first, last] = [members[0], members[members.length - 1]];
+  if (last - first + 1 === members.length) return to.set(from.subarray(words * first, words * (last + 1)), words * at);
+  for (let row = 0; row < members.length; row++) {
+    for (let k = 0; k < words; k++) to[words * (at + row) + k] = from[words * members[row] + k];
+  }
+}
+
+/**
+ * Writes the file at `path` in the library's file system, a chunk at a time. Each dataset takes a pass over its type's
+ * bodies, so that it lies in one stretch of the file.
+ */
 export async function writeHdf5(
   library: Hdf5Library,
   path: string,
-  bodies: Bodies,
-  groups: Groups,
+  survey: Survey,
+  share: Share,
   options: Hdf5File,
 ): Promise<void> {
   const file = new library.File(path, 'w');
   const realType = options.realWidth === 4 ? '<f' : '<d';
-  const idType = options.idWidth === 4 ? '<I' : bodies.id.some((id) => id < 0n) ? '<q' : '<Q';
+  const idType = options.idWidth === 4 ? '<I' : survey.ids.anyNegative ? '<q' : '<Q';
 
-  const writeColumn = async (
-    group: Group,
-    name: string,
-    members: Uint32Array,
-    column: Float64Array | Bodies['id'],
-  ): Promise<void> => {
-    const width = column.length / bodies.n;
+  const writeColumn = async (group: Group, name: string, type: number, quantity: Quantity): Promise<void> => {
+    const count = share.counts[type];
+    const width = quantity === 'position' || quantity === 'velocity' ? 3 : 1;
     const shape = (rows: number): number[] => (width === 1 ? [rows] : [rows, width]);
-    const dtype = column instanceof Float64Array ? realType : idType;
+    const dtype = quantity === 'id' ? idType : realType;
     // Chunks of equal size leave no half-empty one at the end.
-    const step = Math.ceil(members.length / Math.ceil(members.length / batchSize));
+    const step = Math.ceil(count / Math.ceil(count / batchSize));
     const dataset = group.create_dataset({
       name,
       data: [],
       dtype,
       shape: shape(0),
-      maxshape: shape(members.length),
+      maxshape: shape(count),
       chunks: shape(step),
       ...(options.compress && { compression: 'gzip' }),
     });
-    dataset.resize(shape(members.length));
-    for (let start = 0; start < members.length; start += step) {
-      const batch = members.subarray(start, start + step);
-      const values = column.slice(0, width * batch.length);
-      for (let row = 0; row < batch.length; row++) {
-        for (let k = 0; k < width; k++) values[width * row + k] = column[width * batch[row] + k];
+    dataset.resize(shape(count));
+    const chunk = quantity === 'id' ? new BigInt64Array(step) : new Float64Array(width * step);
+    for await (const { at, range, members } of runsOf(survey, share, type)) {
+      for (let done = 0; done < members.length;) {
+        const filled = (at + done) % step;
+        const batch = members.subarray(done, done + step - filled);
+        gather(range[quantity]!, width, batch, chunk, filled);
+        done += batch.length;
+        const [rows, end] = [filled + batch.length, at + done];
+        if (rows < step && end < count) continue;
+        const values = chunk.subarray(0, width * rows);
+        dataset.write_slice([[end - rows, end]], dtype === '<I' ? Array.from(values as BigInt64Array, Number) : values);
+        // The library blocks, so give a running simulation its turn.
+        await new Promise((resolve) => setTimeout(resolve));
       }
-      dataset.write_slice(
-        [[start, start + batch.length]],
-        dtype === '<I' ? Array.from(values as BigInt64Array, Number) : values,
-      );
-      // The library blocks, so give a running simulation its turn.
-      await new Promise((resolve) => setTimeout(resolve));
     }
   };
 
   try {
-    writeAttributes(file, bodies, groups, options);
-    for (const [type, members] of groups.entries()) {
-      if (members.length === 0) continue;
+    writeAttributes(file, survey, share, options);
+    for (const [type, count] of share.counts.entries()) {
+      if (count === 0) continue;
       const group = file.create_group(`PartType${type}`);
-      await writeColumn(group, 'Coordinates', members, bodies.position);
-      await writeColumn(group, 'Velocities', members, bodies.velocity);
-      await writeColumn(group, 'ParticleIDs', members, bodies.id);
-      await writeColumn(group, 'Masses', members, bodies.mass);
-      if (bodies.softening) await writeColumn(group, 'Softenings', members, bodies.softening);
+      await writeColumn(group, 'Coordinates', type, 'position');
+      await writeColumn(group, 'Velocities', type, 'velocity');
+      await writeColumn(group, 'ParticleIDs', type, 'id');
+      await writeColumn(group, 'Masses', type, 'mass');
+      if (survey.hasSoftening) await writeColumn(group, 'Softenings', type, 'softening');
     }
     file.flush();
   } finally {

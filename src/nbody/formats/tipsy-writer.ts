@@ -1,7 +1,8 @@
 /** Writes tipsy files, in float32 and with a padded header. tipsy.ts describes them. */
-import type { Bodies } from '../bodies.js';
-import type { Groups } from './grouping.js';
-import { batchSize } from './part.js';
+import { type Run, runsOf, shareOf } from './grouping.js';
+import { sum } from './part.js';
+import type { Piece } from './ranges.js';
+import type { Survey } from './survey.js';
 import { tipsyFamilies } from './tipsy.js';
 
 /** GADGET's disc and bulge are made of stars, and its boundary bodies of dark matter. */
@@ -9,30 +10,37 @@ export function tipsyFamilyOf(type: number): number {
   return type === 0 ? 0 : type >= 2 && type <= 4 ? 2 : 1;
 }
 
-export function* tipsyChunks(bodies: Bodies, families: Groups, littleEndian: boolean): Generator<Uint8Array> {
-  const header = new DataView(new ArrayBuffer(32));
-  header.setFloat64(0, bodies.time, littleEndian);
-  [bodies.n, 3, ...families.map(({ length }) => length)].forEach((count, k) =>
-    header.setUint32(8 + 4 * k, count, littleEndian),
-  );
-  yield new Uint8Array(header.buffer);
+const headerSize = 32;
+const recordSize = (family: number): number => 4 * (7 + tipsyFamilies[family].extras);
 
-  for (const [family, { extras, softening }] of tipsyFamilies.entries()) {
-    const fields = 7 + extras;
-    for (let start = 0; start < families[family].length; start += batchSize) {
-      const batch = families[family].subarray(start, start + batchSize);
-      const view = new DataView(new ArrayBuffer(4 * fields * batch.length));
-      const put = (field: number, value: number): void => view.setFloat32(4 * field, value, littleEndian);
-      batch.forEach((body, row) => {
-        const record = row * fields;
-        put(record, bodies.mass[body]);
-        for (let k = 0; k < 3; k++) {
-          put(record + 1 + k, bodies.position[3 * body + k]);
-          put(record + 4 + k, bodies.velocity[3 * body + k]);
-        }
-        put(record + 7 + softening, bodies.softening?.[body] ?? 0);
-      });
-      yield new Uint8Array(view.buffer);
+function recordsOf({ group: family, range, members }: Run, littleEndian: boolean): Uint8Array {
+  const { mass, position, velocity, softening } = range;
+  const size = recordSize(family);
+  const softeningOffset = 4 * (7 + tipsyFamilies[family].softening);
+  const view = new DataView(new ArrayBuffer(size * members.length));
+  for (let row = 0; row < members.length; row++) {
+    const body = members[row];
+    const record = row * size;
+    view.setFloat32(record, mass[body], littleEndian);
+    for (let k = 0; k < 3; k++) {
+      view.setFloat32(record + 4 * (1 + k), position[3 * body + k], littleEndian);
+      view.setFloat32(record + 4 * (4 + k), velocity[3 * body + k], littleEndian);
     }
+    if (softening) view.setFloat32(record + softeningOffset, softening[body], littleEndian);
+  }
+  return new Uint8Array(view.buffer);
+}
+
+export async function* tipsyPieces(survey: Survey, littleEndian: boolean): AsyncGenerator<Piece> {
+  const { bodies, totals } = survey;
+  const header = new DataView(new ArrayBuffer(headerSize));
+  header.setFloat64(0, bodies.time, littleEndian);
+  [bodies.n, 3, ...totals].forEach((count, k) => header.setUint32(8 + 4 * k, count, littleEndian));
+  yield { offset: 0, bytes: new Uint8Array(header.buffer) };
+
+  const familySizes = totals.map((count, family) => count * recordSize(family));
+  for await (const run of runsOf(survey, shareOf(survey, 0, 1))) {
+    const offset = headerSize + sum(familySizes.slice(0, run.group)) + run.at * recordSize(run.group);
+    yield { offset, bytes: recordsOf(run, littleEndian) };
   }
 }

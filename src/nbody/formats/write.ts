@@ -1,23 +1,17 @@
 /** Turns bodies into the chunks of a file, in Node or a browser, and reports whatever the format cannot hold. */
 import { VirialError } from '../../errors.js';
 import { version } from '../../version.js';
-import type { Bodies } from '../bodies.js';
+import type { Bodies, BodyRanges } from '../bodies.js';
 import { unitsNamed } from '../units.js';
-import { gadgetChunks } from './gadget-writer.js';
-import {
-  checkNarrowing,
-  groupBodies,
-  idsCountFromZero,
-  idsFit32Bits,
-  massTableOf,
-  shareOf,
-  typeOf,
-} from './grouping.js';
+import { type GadgetFile, gadgetPieces } from './gadget-writer.js';
+import { shareOf } from './grouping.js';
 import { type Hdf5Library, withScratchFile } from './hdf5-library.js';
-import { writeHdf5 } from './hdf5-writer.js';
+import { type Hdf5File, writeHdf5 } from './hdf5-writer.js';
 import { type Encoding, type OutputFormat, checkEncoding } from './output-formats.js';
-import { bodyCsvChunks, bodyNpyChunks, bodyTextChunks, bodyTsvChunks } from './table-writer.js';
-import { tipsyChunks, tipsyFamilyOf } from './tipsy-writer.js';
+import { type Piece, asRanges } from './ranges.js';
+import { type IdSurvey, type Survey, checkNarrowing, surveyBodies } from './survey.js';
+import { bodyNpyPieces, bodyTableChunks, bodyTextChunks } from './table-writer.js';
+import { tipsyFamilyOf, tipsyPieces } from './tipsy-writer.js';
 
 export interface EncodeOptions extends Encoding {
   /** The options that made the bodies. HDF5 and .txt files record them, with the program's version. */
@@ -27,15 +21,17 @@ export interface EncodeOptions extends Encoding {
 }
 
 export interface EncodedFile {
-  chunks(): Iterable<Uint8Array | string> | AsyncIterable<Uint8Array>;
+  /** The file from start to end. Text comes as it is made; a binary file is first put together in memory. */
+  chunks(): AsyncIterable<Uint8Array | string>;
+  /** For .npy, GADGET and tipsy: the same bytes as they are made, each with its place, which needs no copy in memory. */
+  pieces?: () => AsyncIterable<Piece>;
   /** For HDF5: has the library write the file itself, which needs no copy of it in memory. */
   writeHdf5?: (library: Hdf5Library, path: string) => Promise<void>;
 }
 
 type Note = (message: string) => void;
 
-function noteLosses(bodies: Bodies, format: OutputFormat, note: Note): void {
-  const { time, units, softening } = bodies;
+function noteLosses({ time, units }: BodyRanges, format: OutputFormat, note: Note, softening = false): void {
   if (time !== 0 && ['csv', 'tsv', 'npy'].includes(format)) note(`${format} cannot hold the time, ${time}`);
   if (['txt', 'hdf5', 'arepo', 'swift'].includes(format)) return;
   const isGadget = format.startsWith('gadget');
@@ -47,81 +43,139 @@ function noteLosses(bodies: Bodies, format: OutputFormat, note: Note): void {
   }
 }
 
-function idWidthOf(bodies: Bodies, idBits: Encoding['idBits'], roomy: boolean): 4 | 8 {
+function idWidthOf(ids: IdSurvey, idBits: Encoding['idBits'], roomy: boolean): 4 | 8 {
   if (idBits === 64 || (idBits === undefined && roomy)) return 8;
-  if (idsFit32Bits(bodies)) return 4;
+  if (ids.fit32Bits) return 4;
   if (idBits === 32) throw new VirialError('some ids are negative or above 2^32 - 1, so --id-bits 32 cannot hold them');
   return 8;
 }
 
-function encodeGadget(bodies: Bodies, named: boolean, options: EncodeOptions, note: Note): EncodedFile[] {
-  if (bodies.type?.some((type) => type > 5)) note('GADGET has six types, so those above 5 become 5');
-  const groups = groupBodies(bodies, 6, (type) => Math.min(type, 5), note);
-  const massTable = massTableOf(bodies, groups);
-  // Float32 is what other programs expect: yt 4.1 takes a float64 file without complaint, and gets wrong values.
-  const { floatBits = 32 } = options;
-  const listedMasses = bodies.mass.filter((_, i) => massTable[Math.min(typeOf(bodies, i), 5)] === 0);
-  if (floatBits === 32)
-    checkNarrowing({ ...bodies, mass: listedMasses, softening: undefined }, '--float-bits 64', note);
-  if (bodies.id.some((id) => id < 0n)) note('GADGET ids are unsigned, so negative ones have 2^64 added');
-  const { files = 1 } = options;
-  const file = {
-    named,
-    littleEndian: options.byteOrder !== 'big',
-    realWidth: floatBits === 32 ? 4 : 8,
-    idWidth: idWidthOf(bodies, options.idBits, false),
-    files,
-    totals: groups.map(({ length }) => length),
-    massTable,
-  } as const;
-  if ((3 * file.realWidth * bodies.n) / files >= 2 ** 32)
-    note('blocks pass 4 GiB, which few other programs read; --files splits them');
-  return Array.from({ length: files }, (_, index) => ({
-    chunks: () => gadgetChunks(bodies, shareOf(groups, index, files), file),
-  }));
+function noteOrder({ inOrder }: Survey, note: Note): void {
+  if (!inOrder) note('bodies are put in order of type, and keep their order within each type');
 }
 
-function encodeTipsy(bodies: Bodies, options: EncodeOptions, note: Note): EncodedFile[] {
-  checkNarrowing(bodies, 'HDF5', note);
-  if (bodies.type?.some((type) => ![0, 1, 4].includes(type))) {
+function fileOfPieces(pieces: () => AsyncIterable<Piece>): EncodedFile {
+  return {
+    pieces,
+    async *chunks() {
+      const all: Piece[] = [];
+      for await (const piece of pieces()) all.push(piece);
+      for (const { bytes } of all.sort((a, b) => a.offset - b.offset)) yield bytes;
+    },
+  };
+}
+
+async function planGadget(
+  bodies: BodyRanges,
+  format: 'gadget1' | 'gadget2',
+  options: EncodeOptions,
+  note: Note,
+): Promise<[Survey, GadgetFile]> {
+  const survey = await surveyBodies(bodies, { groupOf: (type) => Math.min(type, 5), fewestGroups: 6, measure: true });
+  const { types, totals, masses, extents, ids } = survey;
+  noteLosses(bodies, format, note, survey.hasSoftening);
+  if (types.some((type) => type > 5)) note('GADGET has six types, so those above 5 become 5');
+  noteOrder(survey, note);
+  // Float32 is what other programs expect: yt 4.1 takes a float64 file without complaint, and gets wrong values.
+  const { floatBits = 32, files = 1 } = options;
+  if (floatBits === 32) {
+    const listedMasses = masses.filter(({ common }) => common === 0);
+    checkNarrowing(listedMasses, { position: extents.position, velocity: extents.velocity }, '--float-bits 64', note);
+  }
+  if (ids.anyNegative) note('GADGET ids are unsigned, so negative ones have 2^64 added');
+  const file: GadgetFile = {
+    named: format === 'gadget2',
+    littleEndian: options.byteOrder !== 'big',
+    realWidth: floatBits === 32 ? 4 : 8,
+    idWidth: idWidthOf(ids, options.idBits, false),
+    files,
+    massTable: totals.map((count, type) => (count > 0 ? masses[type].common : 0)),
+  };
+  if ((3 * file.realWidth * bodies.n) / files >= 2 ** 32)
+    note('blocks pass 4 GiB, which few other programs read; --files splits them');
+  return [survey, file];
+}
+
+function encodeGadget(
+  bodies: BodyRanges,
+  format: 'gadget1' | 'gadget2',
+  options: EncodeOptions,
+  note: Note,
+): EncodedFile[] {
+  const { files = 1 } = options;
+  let plan: Promise<[Survey, GadgetFile]> | undefined;
+  return Array.from({ length: files }, (_, index) =>
+    fileOfPieces(async function* () {
+      const [survey, file] = await (plan ??= planGadget(bodies, format, options, note));
+      yield* gadgetPieces(survey, shareOf(survey, index, files), file);
+    }),
+  );
+}
+
+async function planTipsy(bodies: BodyRanges, note: Note): Promise<Survey> {
+  const survey = await surveyBodies(bodies, { groupOf: tipsyFamilyOf, fewestGroups: 3, measure: true });
+  checkNarrowing(survey.masses, survey.extents, 'HDF5', note);
+  if (survey.types.some((type) => ![0, 1, 4].includes(type))) {
     note(
       'tipsy has only gas (type 0), dark matter (1) and stars (4): types 2 and 3 become stars, and those above 4 dark matter',
     );
   }
-  const families = groupBodies(bodies, 3, tipsyFamilyOf, note);
-  const reordered = bodies.type?.some((type, i, types) => i > 0 && tipsyFamilyOf(type) < tipsyFamilyOf(types[i - 1]));
-  if (reordered || !idsCountFromZero(bodies)) note('tipsy cannot hold ids; read back, the bodies count from 0');
-  return [{ chunks: () => tipsyChunks(bodies, families, options.byteOrder === 'little') }];
+  noteOrder(survey, note);
+  if (!survey.inOrder || !survey.ids.countFromZero) note('tipsy cannot hold ids; read back, the bodies count from 0');
+  return survey;
 }
 
-function encodeHdf5(
-  bodies: Bodies,
-  format: 'hdf5' | 'arepo' | 'swift',
+function encodeTipsy(bodies: BodyRanges, options: EncodeOptions, note: Note): EncodedFile {
+  let plan: Promise<Survey> | undefined;
+  return fileOfPieces(async function* () {
+    yield* tipsyPieces(await (plan ??= planTipsy(bodies, note)), options.byteOrder === 'little');
+  });
+}
+
+type Hdf5Format = 'hdf5' | 'arepo' | 'swift';
+
+async function planHdf5(
+  bodies: BodyRanges,
+  format: Hdf5Format,
   options: EncodeOptions,
   provenance: string,
   note: Note,
-): EncodedFile[] {
-  if (options.floatBits === 32) checkNarrowing(bodies, '--float-bits 64', note);
-  const typeCount = bodies.type?.reduce((most, type) => Math.max(most, type + 1), 6) ?? 6;
-  const groups = groupBodies(bodies, typeCount, (type) => type, note);
-  if (format === 'swift' && bodies.position.some((x) => x < 0)) {
+): Promise<[Survey, Hdf5File]> {
+  const { floatBits = 64, files = 1, compress = false } = options;
+  const measure = floatBits === 32 || format === 'swift';
+  const survey = await surveyBodies(bodies, { groupOf: (type) => type, fewestGroups: 6, measure });
+  if (floatBits === 32) checkNarrowing(survey.masses, survey.extents, '--float-bits 64', note);
+  noteOrder(survey, note);
+  if (format === 'swift' && survey.extents.position.anyNegative) {
     note(
       "SWIFT's box starts at the origin, so readers that crop to it, such as yt, miss the bodies with negative coordinates",
     );
   }
-  const { files = 1, compress = false } = options;
-  const file = {
+  const file: Hdf5File = {
     layout: format === 'hdf5' ? 'gadget4' : format,
-    realWidth: options.floatBits === 32 ? 4 : 8,
-    idWidth: idWidthOf(bodies, options.idBits, true),
+    realWidth: floatBits === 32 ? 4 : 8,
+    idWidth: idWidthOf(survey.ids, options.idBits, true),
     compress,
     files,
-    totals: groups.map(({ length }) => length),
     provenance,
-  } as const;
+  };
+  return [survey, file];
+}
+
+function encodeHdf5(
+  bodies: BodyRanges,
+  format: Hdf5Format,
+  options: EncodeOptions,
+  provenance: string,
+  note: Note,
+): EncodedFile[] {
+  const { files = 1 } = options;
+  let plan: Promise<[Survey, Hdf5File]> | undefined;
   return Array.from({ length: files }, (_, index) => {
-    const write = (library: Hdf5Library, path: string): Promise<void> =>
-      writeHdf5(library, path, bodies, shareOf(groups, index, files), file);
+    const write = async (library: Hdf5Library, path: string): Promise<void> => {
+      const [survey, file] = await (plan ??= planHdf5(bodies, format, options, provenance, note));
+      await writeHdf5(library, path, survey, shareOf(survey, index, files), file);
+    };
     return {
       writeHdf5: write,
       async *chunks() {
@@ -134,30 +188,39 @@ function encodeHdf5(
   });
 }
 
-/** The files that hold `bodies`: one, unless `options.files` asks for more. The bodies must not change until they are written. */
-export function encodeBodies(bodies: Bodies, format: OutputFormat, options: EncodeOptions = {}): EncodedFile[] {
+/**
+ * The files that hold the bodies: one, unless `options.files` asks for more. Take them one after another. The bodies are
+ * first read, and most notes heard, when a file's content is asked for; they must not change until all are written.
+ */
+export function encodeBodies(
+  source: Bodies | BodyRanges,
+  format: OutputFormat,
+  options: EncodeOptions = {},
+): EncodedFile[] {
   checkEncoding(format, options);
+  const bodies = asRanges(source);
   if ((options.files ?? 1) > bodies.n)
     throw new VirialError(`${bodies.n} bodies are too few for ${options.files ?? 1} file(s)`);
   const note = options.onNote ?? ((): void => undefined);
   const provenance = JSON.stringify({ program: 'virial', version, ...options.provenance }, (_, value: unknown) =>
     typeof value === 'bigint' ? String(value) : value,
   );
-  noteLosses(bodies, format, note);
+  // GADGET's losses wait for the survey, which finds whether there are softening lengths.
+  if (!format.startsWith('gadget')) noteLosses(bodies, format, note);
   switch (format) {
     case 'csv':
-      return [{ chunks: () => bodyCsvChunks(bodies) }];
+      return [{ chunks: () => bodyTableChunks(bodies, ',') }];
     case 'tsv':
-      return [{ chunks: () => bodyTsvChunks(bodies) }];
+      return [{ chunks: () => bodyTableChunks(bodies, '\t') }];
     case 'txt':
       return [{ chunks: () => bodyTextChunks(bodies, provenance) }];
     case 'npy':
-      return [{ chunks: () => bodyNpyChunks(bodies) }];
+      return [fileOfPieces(() => bodyNpyPieces(bodies))];
     case 'gadget1':
     case 'gadget2':
-      return encodeGadget(bodies, format === 'gadget2', options, note);
+      return encodeGadget(bodies, format, options, note);
     case 'tipsy':
-      return encodeTipsy(bodies, options, note);
+      return [encodeTipsy(bodies, options, note)];
     default:
       return encodeHdf5(bodies, format, options, provenance, note);
   }

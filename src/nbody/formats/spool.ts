@@ -1,0 +1,86 @@
+/**
+ * A copy of bodies in a scratch file, for a writer that makes several passes over a source that is slow to read.
+ * The file holds one whole column after another, as they are in memory. Node only.
+ */
+import { open, rm } from 'node:fs/promises';
+import { openSource, writeAt } from '../../io/files.js';
+import type { Bodies, BodyRanges } from '../bodies.js';
+import type { Units } from '../units.js';
+import { eachRange } from './ranges.js';
+import { IdSurvey } from './survey.js';
+
+/** The bytes that a body takes in each column, and in all the columns before it. */
+const layout = {
+  id: { size: 8, before: 0 },
+  mass: { size: 8, before: 8 },
+  position: { size: 24, before: 16 },
+  velocity: { size: 24, before: 40 },
+  type: { size: 1, before: 64 },
+  softening: { size: 8, before: 65 },
+};
+type Column = keyof typeof layout;
+
+export class Spool implements BodyRanges {
+  readonly n: number;
+  readonly time: number;
+  readonly units?: Units;
+  private readonly source: BodyRanges;
+  private readonly ids = new IdSurvey();
+  private readonly columns = new Set<Column>();
+  private path?: string;
+
+  constructor(source: BodyRanges) {
+    this.source = source;
+    this.n = source.n;
+    this.time = source.time;
+    this.units = source.units;
+  }
+
+  private offsetOf(column: Column, body: number): number {
+    return layout[column].before * this.n + layout[column].size * body;
+  }
+
+  /** Copies the source to a new file at `path`. This must come before any `read`. */
+  async fill(path: string): Promise<void> {
+    const file = await open(path, 'wx');
+    this.path = path;
+    try {
+      for await (const [range, start] of eachRange(this.source)) {
+        this.ids.add(range.id, start);
+        for (const column of Object.keys(layout) as Column[]) {
+          const values = range[column];
+          if (!values) continue;
+          this.columns.add(column);
+          await writeAt(
+            file,
+            this.offsetOf(column, start),
+            new Uint8Array(values.buffer, values.byteOffset, values.byteLength),
+          );
+        }
+      }
+    } finally {
+      await file.close();
+    }
+  }
+
+  async read(start: number, end: number): Promise<Bodies> {
+    const file = await openSource(this.path!);
+    const bytesOf = async (column: Column): Promise<ArrayBufferLike> =>
+      (await file.read(this.offsetOf(column, start), layout[column].size * (end - start))).buffer;
+    const id = await bytesOf('id');
+    return {
+      n: end - start,
+      time: this.time,
+      id: this.ids.unsigned ? new BigUint64Array(id) : new BigInt64Array(id),
+      mass: new Float64Array(await bytesOf('mass')),
+      position: new Float64Array(await bytesOf('position')),
+      velocity: new Float64Array(await bytesOf('velocity')),
+      ...(this.columns.has('type') && { type: new Uint8Array(await bytesOf('type')) }),
+      ...(this.columns.has('softening') && { softening: new Float64Array(await bytesOf('softening')) }),
+    };
+  }
+
+  async remove(): Promise<void> {
+    if (this.path) await rm(this.path, { force: true });
+  }
+}
