@@ -18,7 +18,8 @@ export interface BufferParameter<V = unknown, Writable extends boolean = boolean
 export const input = <V>(element: Type<V>): BufferParameter<V, false> => ({ element, writable: false });
 /** An input of exactly `length` 16-byte elements in constant memory, which is quick when all threads read the same one. */
 export function constantInput<V>(element: Type<V>, length: number): BufferParameter<V, false> {
-  if (element.width !== 4 || element.scalar === 'f64') fail(`constant memory holds vec4f or vec4u, not ${element.label}`);
+  if (element.width !== 4 || element.scalar === 'f64')
+    fail(`constant memory holds vec4f or vec4u, not ${element.label}`);
   return { element, writable: false, constantLength: length };
 }
 /** A buffer that the kernel writes, and may read. */

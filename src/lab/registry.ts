@@ -1,11 +1,12 @@
 /** Every problem of the lab, and through them every technique. */
 import { VirialError } from '../errors.js';
 import { choleskyProblem, matmulProblem } from './matrix/problems.js';
+import { curvatureProblem } from './mesh/problem.js';
 import { nbodyProblem } from './nbody/problem.js';
 import type { Options, Problem, Technique } from './technique.js';
 import { spellOptions, takesAll } from './technique.js';
 
-export const problems: readonly Problem[] = [nbodyProblem, matmulProblem, choleskyProblem];
+export const problems: readonly Problem[] = [nbodyProblem, matmulProblem, choleskyProblem, curvatureProblem];
 
 /** The technique of this name, which must take all the options. */
 export function techniqueNamed(name: string, options: Options = {}): { problem: Problem; technique: Technique } {

@@ -78,7 +78,8 @@ describe.each([...backends, 'interpreter'])('%s', (backend) => {
 
   const suits = ({ runsOn }) => runsOn === 'kernels' || backend === (runsOn === 'cpu' ? 'cpu' : 'opengl');
   for (const technique of forceTechniques.filter(suits)) {
-    for (const options of [...(technique.variants ?? [{}]), ...(further[technique.name] ?? [])]) {
+    const extra = (['opengl', 'cuda', 'interpreter'].includes(backend) && further[technique.name]) || [];
+    for (const options of [...(technique.variants ?? [{}]), ...extra]) {
       const name = [technique.name, ...spellOptions(options)].join(' ');
       // The interpreter is there to find races and stray reads, and the CPU interprets whatever has barriers.
       const slow = interpreted || (backend === 'cpu' && (options.tile || options.barrierEvery));

@@ -100,14 +100,15 @@ export async function withDevices(flags: CommonFlags, work: (devices: Device[]) 
     if (device === undefined) return work(opened);
     let started = false;
     try {
-      await withDevice({ ...flags, device }, (one) => ((started = true), open([...opened, one], rest)));
+      await withDevice({ ...flags, device }, (one) => ((started = true), open([one, ...opened], rest)));
     } catch (error) {
       if (started || !auto) throw error;
       warn(`passing over ${device}: ${(error as Error).message}`);
       await open(opened, rest);
     }
   }
-  return open([], names);
+  // Last to first, so that CUDA closes before the OpenGL context whose buffers it has borrowed.
+  return open([], names.toReversed());
 }
 
 export const namesOf = (devices: readonly Device[]): { backend: string; name: string }[] =>

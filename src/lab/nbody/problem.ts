@@ -50,7 +50,7 @@ export const nbodyProblem: Problem<NbodyInput> = {
   name: 'nbody',
   techniques: forceTechniques,
   unit: 'pairs/s',
-  sizes: { gpu: [1024, 4096, 16_384, 65_536, 262_144], software: [256, 512, 1024, 2048, 4096] },
+  sizes: { gpu: [1024, 4096, 16_384, 65_536, 262_144], software: [256, 1024, 2048, 4096] },
   // One float32 sum of a million terms is good to about a tenth of this.
   tolerance: 1e-3,
   make: (n) => ({ bodies: cluster(n), softening: usualSoftening, softeningKind: 'plummer' }),
