@@ -36,6 +36,16 @@ export interface Row {
   number(column: number, label: string): number;
 }
 
+/** Where a table's rows are, so that any range of them can be parsed alone. It holds none of their numbers. */
+export interface RowIndex {
+  readonly count: number;
+  /** Whether every row is seen to start with the same small integer. */
+  readonly sharesFirstCell: boolean;
+  lineOf(row: number): number;
+  /** Like `Table.scanRows`, for rows `start` up to but not including `end`. */
+  scan(start: number, end: number, visit: (row: Row) => void, fewest: number, most: number): Promise<void>;
+}
+
 export interface Table {
   readonly separator: Separator;
   readonly decimalMark: DecimalMark;
@@ -49,6 +59,8 @@ export interface Table {
   scanRows(visit: (row: Row) => void, fewest?: number, most?: number): Promise<void>;
   /** The same rows as text, which is slower. */
   forEachRow(visit: (cells: string[], line: number) => void, fewest?: number, most?: number): Promise<void>;
+  /** Counts the rows, in a pass that parses none of them. */
+  indexRows(): Promise<RowIndex>;
   /** The finite number in a cell, or an error that names the line and calls the column `label`. */
   number(cell: string, line: number, label: string): number;
 }
@@ -57,11 +69,11 @@ const longestLine = 1 << 24;
 /** The layout is judged from about this many cells after the comments. */
 const sampleCells = 8000;
 
-/** Reads whole lines at a time, so that no character and no CRLF is cut in two. */
-export async function* lineBatches(source: ByteSource): AsyncGenerator<string[]> {
+/** Reads whole lines at a time, so that no character and no CRLF is cut in two. A line must start at byte `from`. */
+async function* placedBatches(source: ByteSource, from: number): AsyncGenerator<{ offset: number; lines: string[] }> {
   const decoder = new TextDecoder();
   const [lineFeed, carriageReturn] = [10, 13];
-  for (let offset = 0, span = 1 << 18; offset < source.size;) {
+  for (let offset = from, span = 1 << 18; offset < source.size;) {
     const bytes = await source.read(offset, Math.min(span, source.size - offset));
     const isLast = offset + bytes.length === source.size;
     const end = isLast ? bytes.length : bytes.lastIndexOf(lineFeed) + 1 || bytes.lastIndexOf(carriageReturn, -2) + 1;
@@ -75,9 +87,30 @@ export async function* lineBatches(source: ByteSource): AsyncGenerator<string[]>
     const last = lines.pop()!;
     // DOS programs end a file with Ctrl-Z.
     if (isLast) lines.push(last.replace('\x1a', ''));
-    yield lines;
+    yield { offset, lines };
     offset += end;
   }
+}
+
+/** Every line of a text, many at a time. */
+export async function* lineBatches(source: ByteSource): AsyncGenerator<string[]> {
+  for await (const { lines } of placedBatches(source, 0)) yield lines;
+}
+
+/** The start of a batch of lines: its byte, and how many lines and rows come before it. */
+interface Place {
+  readonly offset: number;
+  readonly lines: number;
+  readonly rows: number;
+}
+
+function startsLikeNumber(text: string): boolean {
+  const [space, minus, zero, nine] = [32, 45, 48, 57];
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code !== space) return code === minus || (code >= zero && code <= nine);
+  }
+  return false;
 }
 
 async function firstLines(source: ByteSource): Promise<string[]> {
@@ -172,6 +205,96 @@ export async function openTable(source: ByteSource): Promise<Table> {
   // Files joined end to end repeat their header.
   const header = preamble.findLast(({ isComment, cells }) => !isComment && numbersIn(cells) === 0)?.text;
 
+  const isRow = (text: string, line: number): boolean =>
+    line >= first.line &&
+    text !== header &&
+    (startsLikeNumber(text) || (!commentMark.test(text) && splitCells(text, separator).length > 0));
+
+  /** Visits rows `start` up to `end`, reading from `place`. Returns the row that it stopped before. */
+  const scan = async (
+    place: Place,
+    start: number,
+    end: number,
+    visit: (row: Row) => void,
+    fewest: number,
+    most: number,
+  ): Promise<number> => {
+    const values = new Float64Array(most);
+    const separatorCode = separator.charCodeAt(0);
+    let next = place.rows;
+    let text = '';
+    let cells: string[] | undefined;
+    const row = {
+      line: place.lines,
+      isPlain: false,
+      cells: (): string[] => (cells ??= splitCells(text, separator)),
+      number: (column: number, label: string): number =>
+        row.isPlain ? values[column] : table.number(row.cells()[column], row.line, label),
+    };
+    const visitLines = (batch: readonly string[]): void => {
+      for (text of batch) {
+        if (next === end) return;
+        if (!isRow(text, ++row.line) || next++ < start) continue;
+        cells = undefined;
+        const plainCount = decimalMark === '.' ? scanPlainRow(text, separatorCode, values) : -1;
+        row.isPlain = plainCount >= 0;
+        const count = row.isPlain ? plainCount : row.cells().length;
+        if (count < fewest || count > most) {
+          const found = `${count} ${count === 1 ? 'value' : 'values'}`;
+          const cause =
+            numbersIn(row.cells()) === 0
+              ? `${quoted(text.trim())} is not a row of numbers; remove it or start it with #`
+              : `the row has ${found}, but the table has ${count < fewest ? Math.max(width, fewest) : most} columns`;
+          throw new VirialError(`${name}, line ${row.line}: ${cause}`);
+        }
+        visit(row);
+      }
+    };
+    for await (const batch of placedBatches(source, place.offset)) {
+      visitLines(batch.lines);
+      if (next === end) break;
+    }
+    return next;
+  };
+
+  const indexRows = async (): Promise<RowIndex> => {
+    const places: Place[] = [];
+    // Each stretch of rows on consecutive lines: its first row, and the line of that row.
+    const stretchRows: number[] = [];
+    const stretchLines: number[] = [];
+    const lead = new RegExp(`^ *-?\\d{1,9}[${separator}]`).exec(first.text)?.[0] ?? '';
+    let [line, count, lastRowLine, sharesFirstCell] = [0, 0, -1, lead !== ''];
+    const countRows = (batch: readonly string[]): void => {
+      for (const text of batch) {
+        if (!isRow(text, ++line)) continue;
+        if (line !== lastRowLine + 1) {
+          stretchRows.push(count);
+          stretchLines.push(line);
+        }
+        sharesFirstCell &&= text.startsWith(lead);
+        lastRowLine = line;
+        count++;
+      }
+    };
+    for await (const batch of placedBatches(source, 0)) {
+      places.push({ offset: batch.offset, lines: line, rows: count });
+      countRows(batch.lines);
+    }
+    return {
+      count,
+      sharesFirstCell,
+      lineOf(row) {
+        const stretch = stretchRows.findLastIndex((firstRow) => firstRow <= row);
+        return stretchLines[stretch] + row - stretchRows[stretch];
+      },
+      async scan(start, end, visit, fewest, most) {
+        const place = places.findLast(({ rows }) => rows <= start)!;
+        if ((await scan(place, start, end, visit, fewest, most)) < end)
+          throw new VirialError(`${name} changed while it was being read`);
+      },
+    };
+  };
+
   const table: Table = {
     separator,
     decimalMark,
@@ -185,39 +308,9 @@ export async function openTable(source: ByteSource): Promise<Table> {
     },
     forEachRow: (visit, fewest, most) => table.scanRows((row) => visit(row.cells(), row.line), fewest, most),
     async scanRows(visit, fewest = width, most = width) {
-      const values = new Float64Array(most);
-      const separatorCode = separator.charCodeAt(0);
-      let text = '';
-      let cells: string[] | undefined;
-      const row = {
-        line: 0,
-        isPlain: false,
-        cells: (): string[] => (cells ??= splitCells(text, separator)),
-        number: (column: number, label: string): number =>
-          row.isPlain ? values[column] : table.number(row.cells()[column], row.line, label),
-      };
-      const visitLines = (batch: readonly string[]): void => {
-        for (text of batch) {
-          if (++row.line < first.line) continue;
-          cells = undefined;
-          const plainCount = decimalMark === '.' ? scanPlainRow(text, separatorCode, values) : -1;
-          row.isPlain = plainCount >= 0;
-          if (!row.isPlain && (text === header || commentMark.test(text))) continue;
-          const count = row.isPlain ? plainCount : row.cells().length;
-          if (count === 0) continue;
-          if (count < fewest || count > most) {
-            const found = `${count} ${count === 1 ? 'value' : 'values'}`;
-            const cause =
-              numbersIn(row.cells()) === 0
-                ? `${quoted(text.trim())} is not a row of numbers; remove it or start it with #`
-                : `the row has ${found}, but the table has ${count < fewest ? Math.max(width, fewest) : most} columns`;
-            throw new VirialError(`${name}, line ${row.line}: ${cause}`);
-          }
-          visit(row);
-        }
-      };
-      for await (const batch of lineBatches(source)) visitLines(batch);
+      await scan({ offset: 0, lines: 0, rows: 0 }, 0, Infinity, visit, fewest, most);
     },
+    indexRows,
   };
   return table;
 }

@@ -39,9 +39,11 @@ async function convert(paths: string[], flags: Flags): Promise<void> {
   const reader = await openBodyFiles(inputs, { ...readOptions(flags), onNote });
   // One file of a snapshot brings in the others, which must not be overwritten either.
   for (const file of files) await checkWritable(file, reader.files);
-  await writeBodies(output, await reader.read(), {
+  await writeBodies(output, reader, {
     ...flags,
     format,
+    // Parsing text again for each pass would cost more than a scratch copy.
+    readOnce: /text|csv/.test(reader.format),
     provenance: { command: 'convert', inputs },
     onNote,
   });

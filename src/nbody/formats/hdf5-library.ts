@@ -1,7 +1,7 @@
 /** The edge with h5wasm, which is loaded on first use. Here it works on files in its own memory, as a browser must. */
 import type * as H5 from 'h5wasm';
 import { VirialError } from '../../errors.js';
-import { type ByteSource, piecesOf } from '../../io/source.js';
+import type { ByteSource } from '../../io/source.js';
 
 export type Hdf5Library = typeof H5;
 
@@ -38,16 +38,20 @@ export async function withScratchFile<T>(use: (library: Hdf5Library, path: strin
   }
 }
 
+/** A source is mounted again for every range, so its bytes are fetched once and then lent to the library. */
+const contents = new WeakMap<ByteSource, Uint8Array>();
+
 export const mountInMemory: Hdf5Mount = async (source, use) => {
   if (source.size > largestInMemory) {
     throw new VirialError(`${source.name}: an HDF5 file over 1 GiB can be read only from disk, and not gzipped`);
   }
   return withScratchFile(async (library, path) => {
+    const bytes = contents.get(source) ?? (await source.read(0, source.size));
+    contents.set(source, bytes);
     const files = library.FS!;
-    files.writeFile(path, '');
-    files.truncate(path, source.size);
-    const stream = files.open(path, 'r+');
-    for await (const piece of piecesOf(source, 1 << 24)) files.write(stream, piece, 0, piece.length);
+    const stream = files.open(path, 'w');
+    const withoutCopying = true;
+    files.write(stream, bytes, 0, bytes.length, 0, withoutCopying);
     files.close(stream);
     return use(library, path);
   });

@@ -21,6 +21,7 @@ export interface Part {
   readonly n: number;
   readonly time?: number;
   readonly units?: Units;
+  /** Whether they are signed need only be right for the bodies that have been read. */
   readonly ids: 'none' | 'signed' | 'unsigned';
   readonly hasTypes: boolean;
   readonly hasSoftening: boolean;
@@ -67,15 +68,6 @@ export function sliceOf(columns: Columns, start: number, count: number): Columns
     type: columns.type?.subarray(start, end),
     softening: columns.softening?.subarray(start, end),
   };
-}
-
-export function copyColumns(from: Columns, to: Columns): void {
-  to.id.set(from.id);
-  to.mass.set(from.mass);
-  to.position.set(from.position);
-  to.velocity.set(from.velocity);
-  if (from.type) to.type?.set(from.type);
-  if (from.softening) to.softening?.set(from.softening);
 }
 
 export interface Overlap {

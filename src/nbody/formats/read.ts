@@ -82,6 +82,26 @@ function anyTopBit(ids: BigInt64Array): boolean {
   return false;
 }
 
+/** Keeps the ids of ranges that are read in order from the first body, and looks for repeats once it has all `n`. */
+function watchForRepeats(n: number, note: (message: string) => void): (start: number, ids: BigInt64Array) => void {
+  const ranges: BigInt64Array[] = [];
+  let seen = 0;
+  return (start, ids) => {
+    if (start > seen || start + ids.length <= seen) return;
+    ranges.push(ids.slice(seen - start));
+    seen = start + ids.length;
+    if (seen < n) return;
+    const all = new BigInt64Array(n);
+    let at = 0;
+    for (const range of ranges.splice(0)) {
+      all.set(range, at);
+      at += range.length;
+    }
+    if (all.sort().some((id, i) => id === all[i + 1]))
+      note('the inputs keep their own ids, so some ids occur more than once');
+  };
+}
+
 function jointUnits(parts: readonly Part[], note: (message: string) => void): Units | undefined {
   const stated = parts.find(({ units }) => units);
   if (!stated?.units) return undefined;
@@ -114,7 +134,7 @@ function noteDifferences(inputs: readonly Input[], time: number, note: (message:
   }
 }
 
-/** Opens files of bodies, and checks their structure. Binary formats are read only as far as `read` asks. */
+/** Opens files of bodies, and checks their structure. Values are read, and checked, only as far as `read` asks. */
 export async function openBodies(
   sources: ByteSource | readonly ByteSource[],
   options: ReadOptions = {},
@@ -144,12 +164,14 @@ export async function openBodies(
     hasSoftening: parts.some((part) => part.hasSoftening),
   };
 
+  const topBitIn = new Set<Part['ids']>();
+  const watchIds = inputs.length > 1 ? watchForRepeats(n, note) : undefined;
+
   const read = async (start = 0, end = n): Promise<Bodies> => {
     if (!Number.isInteger(start) || !Number.isInteger(end) || start < 0 || end < start || end > n) {
       throw new RangeError(`bodies ${start} to ${end} are not a range of the ${n} that there are`);
     }
     const all = allocate(end - start, has);
-    const topBitIn = new Set<Part['ids']>();
     for (const { group, first, at, count } of overlaps(
       parts.map((part) => part.n),
       start,
@@ -165,10 +187,8 @@ export async function openBodies(
     }
     if (topBitIn.size > 1)
       throw new VirialError('the inputs have both negative ids and ids of 2^63 or more, which no 64-bit type holds');
-    const id: Ids = topBitIn.has('unsigned') ? new BigUint64Array(all.id.buffer) : all.id;
-    if (inputs.length > 1 && id.toSorted().some((value, i, sorted) => value === sorted[i + 1])) {
-      note('the inputs keep their own ids, so some ids occur more than once');
-    }
+    const id: Ids = topBitIn.has('unsigned') && anyTopBit(all.id) ? new BigUint64Array(all.id.buffer) : all.id;
+    watchIds?.(start, all.id);
     return { ...all, id, n: end - start, time, ...(units && { units }) };
   };
   return {

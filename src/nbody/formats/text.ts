@@ -1,13 +1,11 @@
-/** Reads bodies from a text table. Lines cannot be found by number, so the whole table is parsed when it is opened. */
+/** Reads bodies from a text table. Opening it only counts the rows; each is parsed and checked when it is read. */
 import { VirialError } from '../../errors.js';
 import { looksNumeric, quoted } from '../../io/cells.js';
 import type { ByteSource } from '../../io/source.js';
 import { type Row, type Table, openTable } from '../../io/table.js';
 import { type Role, type Roles, columnsCure } from './columns.js';
-import { type Columns, type Part, allocate, copyColumns, overlaps, sliceOf } from './part.js';
+import { type Columns, type Part, allocate } from './part.js';
 import { readTextHeader } from './text-header.js';
-
-const rowsPerBlock = 1 << 14;
 
 /** A spreadsheet's row of sums would otherwise pass for one more body. */
 const totalsLabel = /^(?:(?:grand |sub)?totals?|sum|mean|average):?$/i;
@@ -50,26 +48,22 @@ export async function openText(source: ByteSource, columns?: string | readonly s
   const roles = withoutWords(table, header.roles, notes);
   const has = { name, hasTypes: roles.type !== undefined, hasSoftening: roles.softening !== undefined };
 
-  const blocks: Columns[] = [];
-  const lines: Float64Array[] = [];
-  let [n, time, lowestId, highestId] = [0, header.time, 0n, 0n];
+  const rows = await table.indexRows();
+  const n = rows.count;
+  let time = roles.time === undefined ? header.time : undefined;
+  // Among the rows that have been read.
+  let [lowestId, highestId] = [0n, 0n];
   const value = (row: Row, column: number | undefined, role: Role): number =>
     column === undefined ? 0 : row.number(column, role);
 
-  const addRow = (row: Row): void => {
+  const putRow = (row: Row, target: Columns, i: number): void => {
     const { line } = row;
     const label = row.isPlain ? undefined : row.cells().find((cell) => totalsLabel.test(cell));
     if (label)
       throw new VirialError(
         `${name}, line ${line}: ${quoted(label)} marks a summary, not a body; remove the row or start it with #`,
       );
-    const i = n++ % rowsPerBlock;
-    if (i === 0) {
-      blocks.push(allocate(rowsPerBlock, has));
-      lines.push(new Float64Array(rowsPerBlock));
-    }
-    const { id, mass, position, velocity, type, softening } = blocks[blocks.length - 1];
-    lines[lines.length - 1][i] = line;
+    const { id, mass, position, velocity, type, softening } = target;
     if (roles.id !== undefined) {
       const parsed = parseId(name, row, roles.id);
       if (parsed < lowestId) lowestId = parsed;
@@ -89,7 +83,7 @@ export async function openText(source: ByteSource, columns?: string | readonly s
     velocity[3 * i + 1] = value(row, roles.vy, 'vy');
     velocity[3 * i + 2] = value(row, roles.vz, 'vz');
     if (softening) softening[i] = value(row, roles.softening, 'softening');
-    if (type) {
+    if (type && has.hasTypes) {
       const kind = value(row, roles.type, 'type');
       type[i] = kind;
       if (type[i] !== kind)
@@ -97,7 +91,7 @@ export async function openText(source: ByteSource, columns?: string | readonly s
     }
     if (roles.time !== undefined) {
       const rowTime = value(row, roles.time, 'time');
-      if (n === 1) time = rowTime;
+      time ??= rowTime;
       if (rowTime !== time) {
         throw new VirialError(
           `${name}, line ${line}: the time is ${rowTime}, but ${time} in the first row; keep the rows of one time, or skip that column with --columns`,
@@ -107,33 +101,36 @@ export async function openText(source: ByteSource, columns?: string | readonly s
   };
   // Between spaces a missing value shifts all that follow, so there every row must be full.
   const fewest = table.separator === ' ' ? table.width : Math.max(...Object.values(roles)) + 1;
-  await table.scanRows(addRow, fewest, header.width);
+  const read = async (start: number, target: Columns): Promise<void> => {
+    let i = 0;
+    await rows.scan(start, start + target.mass.length, (row) => putRow(row, target, i++), fewest, header.width);
+    if (highestId >= 2n ** 63n && lowestId < 0n)
+      throw new VirialError(`${name}: the ids ${lowestId} and ${highestId} do not fit in one 64-bit type`);
+  };
+  // The first row sets the time.
+  const oneRow = allocate(1, has);
+  await read(0, oneRow);
 
   if (header.count && header.count.n !== n) {
+    // A line that is no row of numbers is the better thing to report.
+    await rows.scan(0, n, (row) => putRow(row, oneRow, 0), fewest, header.width);
     throw new VirialError(
       `${name}, line ${header.count.line} announces ${header.count.n} bodies, but the file holds ${n}`,
     );
   }
-  const unsigned = highestId >= 2n ** 63n;
-  if (unsigned && lowestId < 0n)
-    throw new VirialError(`${name}: the ids ${lowestId} and ${highestId} do not fit in one 64-bit type`);
+  // This spares a pass to find that one value, such as NBabel's -1, stands for every id.
+  const hasIds = roles.id !== undefined && !(roles.id === 0 && rows.sharesFirstCell && n > 1);
   return {
     ...has,
     format: [' ', '\t'].includes(table.separator) ? 'text' : 'csv',
     n,
     time,
     units: header.units,
-    ids: roles.id === undefined ? 'none' : unsigned ? 'unsigned' : 'signed',
-    notes,
-    read(start, target) {
-      for (const { group, first, at, count } of overlaps(
-        blocks.map(() => rowsPerBlock),
-        start,
-        target.mass.length,
-      )) {
-        copyColumns(sliceOf(blocks[group], first, count), sliceOf(target, at, count));
-      }
+    get ids() {
+      return !hasIds ? 'none' : highestId >= 2n ** 63n ? 'unsigned' : 'signed';
     },
-    locate: (body) => `line ${lines[Math.floor(body / rowsPerBlock)][body % rowsPerBlock]}`,
+    notes,
+    read,
+    locate: (body) => `line ${rows.lineOf(body)}`,
   };
 }

@@ -1,6 +1,6 @@
 /** Small sets of bodies, and ways to pass them through memory. */
 import { bytesSource } from '../../../src/io/source.js';
-import type { Bodies } from '../../../src/nbody/bodies.js';
+import type { Bodies, BodyRanges } from '../../../src/nbody/bodies.js';
 import type { OutputFormat } from '../../../src/nbody/formats/output-formats.js';
 import { type ReadOptions, openBodies } from '../../../src/nbody/formats/read.js';
 import { type EncodeOptions, encodeBodies } from '../../../src/nbody/formats/write.js';
@@ -16,7 +16,7 @@ export const five: Bodies = {
   time: 1.5,
 };
 
-export async function encoded(bodies: Bodies, format: OutputFormat, options?: EncodeOptions) {
+export async function encoded(bodies: Bodies | BodyRanges, format: OutputFormat, options?: EncodeOptions) {
   const files: Uint8Array[] = [];
   for (const file of encodeBodies(bodies, format, options)) {
     const chunks: Uint8Array[] = [];
