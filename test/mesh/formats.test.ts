@@ -104,6 +104,7 @@ test.each<[string | Uint8Array, RegExp]>([
   [`${vertices}f 1 2 3x`, /line 5: "3x" is not a corner/],
   [`${vertices}v 1 2`, /line 5: a vertex has 2 of its 3/],
   [`${vertices}v1 2 3`, /line 5: "v1 2 3" is not a statement/],
+  [`${vertices}1 2 3`, /line 5: "1 2 3" is not a statement/],
   [`${vertices}v 1 nan 2`, /line 5: the vertex \(1, NaN, 2\) is not finite/],
   [`${vertices}v 1,234 1 2`, /line 5: the comma in "1,234" may mark/],
   [texts.off.replace('2 3\n', '2 4\n'), /line 7: the vertex index 4 is out of range: the vertices are 0 to 3/],
@@ -168,4 +169,9 @@ describe.runIf(hasData)('files from other programs', () => {
     const mesh = await read(readFileSync(dataPath('mesh/formats/angle_block.STL')), 'block', { weld: 1e-6 });
     expect(mesh.positions.length / 3).toBe(352);
   });
+});
+
+test('welding finds the partners of vertices that lie on multiples of the distance', async () => {
+  const corners = Array.from({ length: 3000 }, (_, k) => `v ${3 * k}e-6 0 0\n`).join('');
+  expect((await read(`${corners}${corners}f 1 2 3`, 'mesh', { weld: 1e-6 })).positions.length).toBe(9000);
 });

@@ -4,6 +4,9 @@ import type { ByteSource } from '../../io/source.js';
 import type { MeshBuilder } from './builder.js';
 import { NumberRow, forEachLine, wordsOf } from './lines.js';
 
+/** A backslash continues a statement on the next line, except where it may be part of a name. */
+const endsInName = /^(?:o|g|mtllib|usemtl)\s/;
+
 export async function readObj(source: ByteSource, mesh: MeshBuilder): Promise<void> {
   const row = new NumberRow(mesh);
   // A face may name a vertex that comes later, so the highest index is checked at the end.
@@ -34,12 +37,12 @@ export async function readObj(source: ByteSource, mesh: MeshBuilder): Promise<vo
     const line = continued + part;
     const isOneLetter = line.length === 1 || line[1] === ' ' || line[1] === '\t' || line[1] === '\xa0';
     const keyword = isOneLetter ? line[0].toLowerCase() : '';
-    continued = (keyword === 'v' || keyword === 'f') && line.endsWith('\\') ? `${line.slice(0, -1)} ` : '';
+    continued = line.endsWith('\\') && !endsInName.test(line) ? `${line.slice(0, -1)} ` : '';
     if (continued) return;
     if (keyword === 'v') row.read(line.slice(2)).addVertex();
     else if (keyword === 'f') readFace(line.slice(2));
     // Passing over a damaged vertex would shift every index after it.
-    else if (/^(?:[vf][^a-z_]|[^a-z\d+.-])/i.test(line)) mesh.fail(`${quoted(line)} is not a statement of OBJ`);
+    else if (/^(?:[vf][^a-z_]|[^a-z])/i.test(line)) mesh.fail(`${quoted(line)} is not a statement of OBJ`);
   });
   if (continued) mesh.fail('the file is cut off after a backslash');
   if (highest.index > mesh.vertexCount) {

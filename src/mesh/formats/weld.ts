@@ -24,10 +24,13 @@ export function weld({ positions, triangles }: Mesh, tolerance: number): Mesh {
   const count = positions.length / 3;
   const kept = new Float64Array(positions.length);
   const renamed = new Uint32Array(count);
-  // A hash table with chains. A cell is twice the tolerance wide, so a vertex's partners lie in eight cells.
+  // A hash table with chains. A cell is over twice the tolerance wide, so a vertex's partners lie in eight cells.
   const newest = new Int32Array(count).fill(-1);
   const older = new Int32Array(count);
-  const cell = (value: number): number => (tolerance > 0 ? Math.floor(value / (2 * tolerance)) : value);
+  const cell = (value: number): number => {
+    const index = Math.floor(value / (4 * tolerance));
+    return Number.isFinite(index) ? index : value;
+  };
   const bucket = (x: number, y: number, z: number): number => hash(cell(x), cell(y), cell(z)) % count;
   const isNear = (other: number, axis: number, value: number): boolean =>
     Math.abs(kept[3 * other + axis] - value) <= tolerance;
