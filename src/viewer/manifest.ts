@@ -25,7 +25,15 @@ export interface SeriesManifest {
   readonly timed: boolean;
 }
 
-export type Manifest = SimulationManifest | LiveManifest | SeriesManifest;
+/** `mesh.bin`: three float64s for each vertex, then three uint32s for each triangle. */
+export interface MeshManifest {
+  readonly kind: 'mesh';
+  readonly name: string;
+  readonly vertices: number;
+}
+
+export type BodiesManifest = SimulationManifest | LiveManifest | SeriesManifest;
+export type Manifest = BodiesManifest | MeshManifest;
 
 export interface News {
   readonly serial: number;

@@ -1,4 +1,5 @@
-/** `virial view`: runs or replays bodies in the browser. */
+/** `virial view`: runs or replays bodies in the browser, or shows a mesh's curvature. */
+import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { VirialError } from '../../errors.js';
@@ -77,6 +78,21 @@ async function simulationOf(inputs: string[], flags: ViewFlags): Promise<Site> {
   return simulationSite({ ...settings, model: 'file' }, { name, bodies });
 }
 
+/** Nothing, if the input is no mesh. A pipe can be read only once, so it is taken for bodies. */
+async function meshIn(path: string, command: Command): Promise<Site | undefined> {
+  const [{ openSource }, { isMesh, readMeshFrom }] = await Promise.all([
+    import('../../io/files.js'),
+    import('../../mesh/formats/read.js'),
+  ]);
+  const status = await stat(path).catch(() => undefined);
+  const source = status?.isFile() && (await openSource(path));
+  if (!source || !(await isMesh(source))) return undefined;
+  const given = command.options.filter((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
+  const stray = given.find((option) => !['port', 'host', 'export', 'json'].includes(option.name()));
+  if (stray) throw new VirialError(`${path} is a mesh, whose curvature the page computes; leave out ${stray.long}`);
+  return (await import('../../viewer/mesh/site.js')).meshSite(await readMeshFrom(source), basename(path));
+}
+
 /** Serves until Ctrl-C or SIGTERM, which `meanwhile` hears as a signal. */
 async function serveUntilStopped(
   site: Site,
@@ -123,7 +139,7 @@ async function runNatively(inputs: string[], flags: ViewFlags): Promise<void> {
 }
 
 export function register(program: Command): void {
-  const description = 'Run bodies in the browser, watch a native run, or replay a folder of snapshots';
+  const description = "Run bodies in the browser, watch a native run, replay snapshots, or show a mesh's curvature";
   const command = defineCommand(program, 'view', description, 'virial view --model merger --n 65536')
     .option('--native', 'compute here and stream to the page; --device and --threads imply it')
     .option('--until <T>', 'the end of a native run (default: none)', finite)
@@ -132,11 +148,12 @@ export function register(program: Command): void {
   command.action(async (inputs: string[], flags: ViewFlags) => {
     const { isFolder } = await import('../../viewer/plot/series.js');
     const replay = inputs.length === 1 && (await isFolder(inputs[0]));
+    const mesh = inputs.length === 1 ? await meshIn(inputs[0], command) : undefined;
     if (!replay && (flags.native || flags.device !== 'auto' || flags.threads)) return runNatively(inputs, flags);
     if (flags.until !== undefined) throw new VirialError('--until ends a native run; the page runs until it is paused');
     if (flags.native)
       throw new VirialError(`${inputs[0]} is a saved series, which is only replayed; leave out --native`);
-    const site = await (replay ? seriesIn(inputs[0], flags) : simulationOf(inputs, flags));
+    const site = mesh ?? (await (replay ? seriesIn(inputs[0], flags) : simulationOf(inputs, flags)));
     if (flags.export === undefined) return serveUntilStopped(site, flags);
     await (await import('../../viewer/serve/site.js')).exportSite(flags.export, site);
     report(

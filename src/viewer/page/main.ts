@@ -5,6 +5,7 @@ import { Shell } from './shell.js';
 
 async function start(shell: Shell): Promise<void> {
   const manifest = JSON.parse(new TextDecoder().decode(await fetchData('manifest.json'))) as Manifest;
+  if (manifest.kind === 'mesh') return (await import('./mesh/scene.js')).showMesh(shell, manifest);
   const { showBodies } = await import('./bodies/scene.js');
   await showBodies(shell, manifest);
 }

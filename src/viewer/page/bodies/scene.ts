@@ -2,7 +2,7 @@
  * The scene of bodies. One loop does all that touches the source, a job at a time, so nothing is freed while in use.
  * A new source replaces the old one only once it has started: a bad file or setting costs a message and nothing else.
  */
-import type { Manifest } from '../../manifest.js';
+import type { BodiesManifest } from '../../manifest.js';
 import type { Address } from '../address.js';
 import { parsePose, poseText } from '../camera.js';
 import { type Graphics, openGraphics } from '../graphics.js';
@@ -125,7 +125,7 @@ class BodiesScene implements Scene, Actions {
     this.adopt(source);
   }
 
-  start(manifest: Manifest): void {
+  start(manifest: BodiesManifest): void {
     this.queue('load', async () => {
       if (manifest.kind === 'live') return this.adopt(await liveSource(manifest));
       if (manifest.kind === 'series') return this.adopt(await seriesSource(manifest, this.settings.snapshot));
@@ -223,7 +223,7 @@ class BodiesScene implements Scene, Actions {
   }
 }
 
-export async function showBodies(shell: Shell, manifest: Manifest): Promise<void> {
+export async function showBodies(shell: Shell, manifest: BodiesManifest): Promise<void> {
   const address = readAddress(manifest.kind === 'simulation' ? manifest.settings : {});
   shell.say(address.problems.slice(0, 4).join('\n'), true);
   const loss = new AbortController();
