@@ -16,15 +16,21 @@ const powersOfTen = Float64Array.from({ length: 23 }, (_, k) => Number(`1e${k}`)
 
 /**
  * Puts the numbers of a line in `values`, and returns how many; -1 if the line holds anything else, or too many.
- * `separator` is a character code; a space stands for any run of spaces and tabs.
+ * `separator` is a character code; a space stands for any run of spaces and tabs. The line may be given as part of a
+ * longer text, `from` up to `end`, whose characters are quicker to reach than those of a slice.
  */
-export function scanPlainRow(line: string, separator: number, values: Float64Array): number {
-  const end = line.length;
+export function scanPlainRow(
+  line: string,
+  separator: number,
+  values: Float64Array,
+  from = 0,
+  end = line.length,
+): number {
   // The code 0 stands for the end of the line, which keeps reads in bounds and the loops fast.
   const at = (i: number): number => (i < end ? line.charCodeAt(i) : 0);
   let count = 0;
-  let i = 0;
-  let code = at(0);
+  let i = from;
+  let code = at(i);
   for (;;) {
     while (code === space || (code === tab && separator === space)) code = at(++i);
     if (i === end) return count;

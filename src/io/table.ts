@@ -69,8 +69,11 @@ const longestLine = 1 << 24;
 /** The layout is judged from about this many cells after the comments. */
 const sampleCells = 8000;
 
-/** Reads whole lines at a time, so that no character and no CRLF is cut in two. A line must start at byte `from`. */
-async function* placedBatches(source: ByteSource, from: number): AsyncGenerator<{ offset: number; lines: string[] }> {
+/**
+ * Reads whole lines at a time, so that no character and no CRLF is cut in two. A line must start at byte `from`.
+ * In the text of a batch, every line ends with a line feed.
+ */
+async function* placedBatches(source: ByteSource, from: number): AsyncGenerator<{ offset: number; text: string }> {
   const decoder = new TextDecoder();
   const [lineFeed, carriageReturn] = [10, 13];
   for (let offset = from, span = 1 << 18; offset < source.size;) {
@@ -82,19 +85,18 @@ async function* placedBatches(source: ByteSource, from: number): AsyncGenerator<
       span *= 2;
       continue;
     }
-    const text = decoder.decode(bytes.subarray(0, end));
-    const lines = text.includes('\r') ? text.split(/\r\n?|\n/) : text.split('\n');
-    const last = lines.pop()!;
+    const decoded = decoder.decode(bytes.subarray(0, end));
+    const text = decoded.includes('\r') ? decoded.replace(/\r\n?/g, '\n') : decoded;
+    const tail = text.lastIndexOf('\n') + 1;
     // DOS programs end a file with Ctrl-Z.
-    if (isLast) lines.push(last.replace('\x1a', ''));
-    yield { offset, lines };
+    yield { offset, text: isLast ? text.slice(0, tail) + text.slice(tail).replace('\x1a', '') + '\n' : text };
     offset += end;
   }
 }
 
 /** Every line of a text, many at a time. */
 export async function* lineBatches(source: ByteSource): AsyncGenerator<string[]> {
-  for await (const { lines } of placedBatches(source, 0)) yield lines;
+  for await (const { text } of placedBatches(source, 0)) yield text.slice(0, -1).split('\n');
 }
 
 /** The start of a batch of lines: its byte, and how many lines and rows come before it. */
@@ -231,12 +233,13 @@ export async function openTable(source: ByteSource): Promise<Table> {
       number: (column: number, label: string): number =>
         row.isPlain ? values[column] : table.number(row.cells()[column], row.line, label),
     };
-    const visitLines = (batch: readonly string[]): void => {
-      for (text of batch) {
-        if (next === end) return;
+    const visitLines = (batch: string): void => {
+      for (let from = 0, to; from < batch.length && next < end; from = to + 1) {
+        to = batch.indexOf('\n', from);
+        text = batch.slice(from, to);
         if (!isRow(text, ++row.line) || next++ < start) continue;
         cells = undefined;
-        const plainCount = decimalMark === '.' ? scanPlainRow(text, separatorCode, values) : -1;
+        const plainCount = decimalMark === '.' ? scanPlainRow(batch, separatorCode, values, from, to) : -1;
         row.isPlain = plainCount >= 0;
         const count = row.isPlain ? plainCount : row.cells().length;
         if (count < fewest || count > most) {
@@ -251,7 +254,7 @@ export async function openTable(source: ByteSource): Promise<Table> {
       }
     };
     for await (const batch of placedBatches(source, place.offset)) {
-      visitLines(batch.lines);
+      visitLines(batch.text);
       if (next === end) break;
     }
     return next;
@@ -264,8 +267,10 @@ export async function openTable(source: ByteSource): Promise<Table> {
     const stretchLines: number[] = [];
     const lead = new RegExp(`^ *-?\\d{1,9}[${separator}]`).exec(first.text)?.[0] ?? '';
     let [line, count, lastRowLine, sharesFirstCell] = [0, 0, -1, lead !== ''];
-    const countRows = (batch: readonly string[]): void => {
-      for (const text of batch) {
+    const countRows = (batch: string): void => {
+      for (let from = 0, to; from < batch.length; from = to + 1) {
+        to = batch.indexOf('\n', from);
+        const text = batch.slice(from, to);
         if (!isRow(text, ++line)) continue;
         if (line !== lastRowLine + 1) {
           stretchRows.push(count);
@@ -278,7 +283,7 @@ export async function openTable(source: ByteSource): Promise<Table> {
     };
     for await (const batch of placedBatches(source, 0)) {
       places.push({ offset: batch.offset, lines: line, rows: count });
-      countRows(batch.lines);
+      countRows(batch.text);
     }
     return {
       count,

@@ -56,6 +56,18 @@ export async function openText(source: ByteSource, columns?: string | readonly s
   const value = (row: Row, column: number | undefined, role: Role): number =>
     column === undefined ? 0 : row.number(column, role);
 
+  const putId = (row: Row, column: number, ids: BigInt64Array, i: number): void => {
+    // Most ids are small, and need no arithmetic on BigInts.
+    const plain = row.isPlain ? row.number(column, 'id') : -1;
+    if (plain >= 0 && plain === (plain | 0)) {
+      ids[i] = BigInt(plain | 0);
+      return;
+    }
+    const parsed = parseId(name, row, column);
+    if (parsed < lowestId) lowestId = parsed;
+    if (parsed > highestId) highestId = parsed;
+    ids[i] = parsed;
+  };
   const putRow = (row: Row, target: Columns, i: number): void => {
     const { line } = row;
     const label = row.isPlain ? undefined : row.cells().find((cell) => totalsLabel.test(cell));
@@ -64,12 +76,7 @@ export async function openText(source: ByteSource, columns?: string | readonly s
         `${name}, line ${line}: ${quoted(label)} marks a summary, not a body; remove the row or start it with #`,
       );
     const { id, mass, position, velocity, type, softening } = target;
-    if (roles.id !== undefined) {
-      const parsed = parseId(name, row, roles.id);
-      if (parsed < lowestId) lowestId = parsed;
-      if (parsed > highestId) highestId = parsed;
-      id[i] = parsed;
-    }
+    if (roles.id !== undefined) putId(row, roles.id, id, i);
     mass[i] = value(row, roles.mass, 'mass');
     if (mass[i] < 0 && !header.hasHeadings && columns === undefined) {
       throw new VirialError(
