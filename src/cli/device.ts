@@ -1,12 +1,19 @@
 /** The device that a command runs on. */
 import type { Device } from '../device/device.js';
+import type { Ranks } from '../nbody/distributed/ranks.js';
 import type { CommonFlags } from './options.js';
-import { warn } from './report.js';
+import { reportFailure, warn } from './report.js';
 
 /** Opens the device that the flags name, and closes it after `work`. */
-export async function withDevice<T>(flags: CommonFlags, work: (device: Device) => Promise<T>): Promise<T> {
-  const { openDevice } = await import('../device/open.js');
-  const device = await openDevice(flags.device, { threads: flags.threads, onNote: warn });
+export async function withDevice<T>(
+  flags: CommonFlags,
+  work: (device: Device) => Promise<T>,
+  ranks?: Ranks,
+): Promise<T> {
+  const device = await (ranks ?? (await import('../device/open.js'))).openDevice(flags.device, {
+    threads: flags.threads,
+    onNote: warn,
+  });
   let result: T;
   try {
     result = await work(device);
@@ -20,4 +27,9 @@ export async function withDevice<T>(flags: CommonFlags, work: (device: Device) =
   }
   device.close();
   return result;
+}
+
+/** Runs a command on every rank that a launcher started, or in this process alone. */
+export async function onRanks(work: (ranks: Ranks) => Promise<void>): Promise<void> {
+  await (await import('../nbody/distributed/ranks.js')).withRanks(work, reportFailure);
 }

@@ -2,10 +2,11 @@
 import { SingleBar } from 'cli-progress';
 import { RunError } from '../errors.js';
 import type { Plan } from '../nbody/checkpoint.js';
+import { gatherValues } from '../nbody/communicator.js';
 import { energyError } from '../nbody/conserved.js';
 import type { Simulation } from '../nbody/simulation.js';
 import { describeForces, short } from './physics.js';
-import { note, report, table } from './report.js';
+import { note, report, speaks, table } from './report.js';
 import type { OutputFlags } from './run-options.js';
 import { RunOutputs } from './run-outputs.js';
 import { watched } from './viewing.js';
@@ -13,10 +14,10 @@ import { watched } from './viewing.js';
 const signals = ['SIGINT', 'SIGTERM'] as const;
 const barLength = 10_000;
 
-function announce({ forces, settings }: Simulation, until: number): void {
+function announce({ forces, settings, size, communicator }: Simulation, until: number): void {
   const { integrator, dt, eta } = settings;
   const steps = eta === undefined ? `dt ${short(dt)}` : `eta ${eta}, steps up to ${short(dt)}`;
-  note(describeForces(forces.system.device, forces.system.bodies, settings));
+  note(describeForces(forces.system.device, { ...forces.system.bodies, n: size.n }, settings, communicator.size));
   note(`${integrator}, ${steps}, until t = ${short(until, 12)}`);
 }
 
@@ -47,11 +48,13 @@ async function evolve(
   };
 
   for (const signal of signals) process.once(signal, interrupt);
-  bar.start(barLength, 0, { time: short(start, 4) });
+  if (speaks) bar.start(barLength, 0, { time: short(start, 4) });
   const startedAt = performance.now();
   let lastStepAt = startedAt;
   try {
-    while (simulation.time < plan.until && !interruption) {
+    while (simulation.time < plan.until) {
+      interruption = gatherValues(simulation.communicator, interruption ?? null).find((signal) => signal) ?? undefined;
+      if (interruption) break;
       pause = new AbortController();
       for await (const time of run.evolve({ ...plan, signal: pause.signal, onProgress })) {
         lastStepAt = performance.now();
@@ -61,7 +64,7 @@ async function evolve(
       await outputs.checkpoint();
       checkpointAt = performance.now() + 1000 * flags.checkpointEvery;
     }
-    if (start === plan.until) await outputs.checkpoint();
+    if (start === simulation.time) await outputs.checkpoint();
   } finally {
     bar.stop();
     await outputs.settle();
@@ -80,12 +83,13 @@ async function evolve(
 /** `stored` is the plan of a resumed run, or the end time for a new one whose flags give none. */
 export async function drive(
   simulation: Simulation,
-  flags: OutputFlags,
+  flags: OutputFlags & { technique?: string },
   stored: Plan & { until: number },
   resumed: boolean,
 ): Promise<void> {
-  const { settings, initialEnergy, time: start, bodySteps: earlierBodySteps } = simulation;
-  const { device, n, massive } = simulation.forces.system;
+  const { settings, initialEnergy, time: start, communicator } = simulation;
+  const { n, massive, bodySteps: earlierBodySteps } = simulation.size;
+  const { device } = simulation.forces.system;
   const until = flags.until ?? (flags.steps === undefined ? stored.until : start + flags.steps * settings.dt);
   simulation.requireAhead(until);
   const usualEvery =
@@ -100,20 +104,27 @@ export async function drive(
   await outputs.settle();
 
   const { time, steps } = simulation;
+  const { bodySteps } = simulation.size;
   const relativeError = energyError(initialEnergy, final);
-  const bodyStepsPerSecond = seconds > 0 ? (simulation.bodySteps - earlierBodySteps) / seconds : 0;
+  const bodyStepsPerSecond = seconds > 0 ? (bodySteps - earlierBodySteps) / seconds : 0;
+  const perRank = gatherValues(communicator, {
+    deviceBytes: device.allocatedBytes,
+    hostBytes: 1024 * process.resourceUsage().maxRSS,
+  });
   const result = {
     n,
     time,
     steps,
     device: device.backend,
     deviceName: device.name,
-    ranks: 1,
+    ranks: communicator.size,
     ...settings,
     energy: { initial: initialEnergy.total, final: final.total, relativeError },
     seconds: { total: performance.now() / 1000, evolve: seconds },
     bodyStepsPerSecond,
-    deviceBytes: device.allocatedBytes,
+    deviceBytes: Math.max(...perRank.map((rank) => rank.deviceBytes)),
+    hostBytes: Math.max(...perRank.map((rank) => rank.hostBytes)),
+    technique: flags.technique,
   };
   const pairs = settings.gravity === 'direct' ? `, ${(bodyStepsPerSecond * massive).toExponential(2)} pairs/s` : '';
   const rows = [

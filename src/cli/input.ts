@@ -2,9 +2,10 @@
 import type { Command } from 'commander';
 import { VirialError } from '../errors.js';
 import type { Bodies } from '../nbody/bodies.js';
+import type { Ranks } from '../nbody/distributed/ranks.js';
 import type { ReadOptions } from '../nbody/formats/read.js';
 import { type Units, unitNames, unitsNamed } from '../nbody/units.js';
-import { type ModelFlags, addModelOptions, givenModelOptions, modelFromFlags } from './model.js';
+import { type ModelFlags, addModelOptions, givenModelOptions, modelFromFlags, modelSize } from './model.js';
 import { finite, positive } from './options.js';
 import { note } from './report.js';
 
@@ -41,24 +42,38 @@ export function readOptions({ G, units, columns, epoch }: FileFlags): ReadOption
   return { units: G === undefined ? units : { name: 'custom', G }, columns, epoch, onNote: note };
 }
 
-/** The bodies that the command line names. Where nothing states their units, G is 1. */
+type Loaded = Bodies & { format: string; units: Units };
+
+/** The bodies that the command line names, or with `ranks` this rank's share. Where nothing states their units, G is 1. */
 export async function loadInput(
   inputs: readonly string[],
   flags: InputFlags,
-): Promise<Bodies & { format: string; units: Units }> {
-  let bodies: Bodies & { format: string };
-  if (flags.model !== undefined) {
-    if (inputs.length > 0)
-      throw new VirialError(`give a file or --model, not both ${inputs[0]} and --model ${flags.model}`);
+  ranks?: Pick<Ranks, 'size' | 'share'>,
+): Promise<Loaded> {
+  const { model } = flags;
+  const loaded = (bodies: Bodies, format: string): Loaded => ({
+    ...bodies,
+    format,
+    units: bodies.units ?? unitsNamed('nbody'),
+  });
+  if (model !== undefined) {
+    if (inputs.length > 0) throw new VirialError(`give a file or --model, not both ${inputs[0]} and --model ${model}`);
     const stray = (['columns', 'epoch'] as const).find((key) => flags[key] !== undefined);
     if (stray) throw new VirialError(`--${stray} applies to files, not to --model`);
-    bodies = { ...(await modelFromFlags(flags.model, flags)), format: 'model' };
-  } else {
-    if (inputs.length === 0) throw new VirialError('there are no bodies: name a file, or give --model plummer');
-    const [stray] = givenModelOptions(flags);
-    if (stray) throw new VirialError(`${stray} applies to --model, not to files`);
-    const { readBodies } = await import('../nbody/formats/files.js');
-    bodies = await readBodies(inputs, readOptions(flags));
+    if (!ranks || ranks.size === 1) return loaded(await modelFromFlags(model, flags), 'model');
+    return loaded(
+      await ranks.share(modelSize(model, flags), (start, end) =>
+        modelFromFlags(model, flags, { range: { start, end } }),
+      ),
+      'model',
+    );
   }
-  return { ...bodies, units: bodies.units ?? unitsNamed('nbody') };
+  if (inputs.length === 0) throw new VirialError('there are no bodies: name a file, or give --model plummer');
+  const [stray] = givenModelOptions(flags);
+  if (stray) throw new VirialError(`${stray} applies to --model, not to files`);
+  const reader = await (await import('../nbody/formats/files.js')).openBodyFiles(inputs, readOptions(flags));
+  return loaded(
+    await (ranks?.share(reader.n, (start, end) => reader.read(start, end)) ?? reader.read()),
+    reader.format,
+  );
 }

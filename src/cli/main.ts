@@ -1,28 +1,44 @@
 #!/usr/bin/env node
 /** The `virial` program. Commands load the library only when they run, which keeps `--help` quick. */
-import { readdirSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
-import { VirialError } from '../errors.js';
 import { version } from '../version.js';
+import { register as bench } from './commands/bench.js';
+import { register as cayman } from './commands/cayman.js';
+import { register as cholesky } from './commands/cholesky.js';
+import { register as convert } from './commands/convert.js';
+import { register as curvature } from './commands/curvature.js';
+import { register as demo } from './commands/demo.js';
+import { register as devices } from './commands/devices.js';
+import { register as elements } from './commands/elements.js';
+import { register as forces } from './commands/forces.js';
+import { register as info } from './commands/info.js';
+import { register as lab } from './commands/lab.js';
+import { register as make } from './commands/make.js';
+import { register as matmul } from './commands/matmul.js';
+import { register as plot } from './commands/plot.js';
+import { register as render } from './commands/render.js';
+import { register as resume } from './commands/resume.js';
+import { register as run } from './commands/run.js';
+import { register as view } from './commands/view.js';
+import { reportFailure, speaks } from './report.js';
 
 const program = new Command('virial')
   .description('Gravitational N-body simulation on any GPU or CPU.')
   .version(version)
+  .configureOutput(speaks ? {} : { writeOut: () => {}, writeErr: () => {} })
   .exitOverride();
 
-for (const file of readdirSync(new URL('commands', import.meta.url))) {
-  if (file.endsWith('.d.ts')) continue;
-  const { register } = (await import(`./commands/${file}`)) as { register: (program: Command) => void };
-  register(program);
-}
+const commands = [
+  [run, resume, forces, info, convert, make, elements, view, plot, render, demo],
+  [devices, bench, lab, matmul, cholesky, curvature, cayman],
+];
+for (const register of commands.flat()) register(program);
 
 try {
   await program.parseAsync(process.argv.length > 2 ? process.argv : [...process.argv, 'demo']);
 } catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    console.error(process.env.VIRIAL_DEBUG || !(error instanceof Error) ? error : `error: ${error.message}`);
-    process.exitCode = error instanceof VirialError ? 2 : 1;
-  }
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else reportFailure(error);
+  // A launcher ends all ranks when one fails, so the silent ones give rank 0 time to speak.
+  if (!speaks) await new Promise((resolve) => setTimeout(resolve, 1000));
 }

@@ -2,6 +2,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Device } from '../device/device.js';
 import type { Bodies } from '../nbody/bodies.js';
+import type { Ranks } from '../nbody/distributed/ranks.js';
 import type { Gravity, SimulationOptions, SofteningLengths } from '../nbody/options.js';
 import { softeningKinds, solverNames } from '../nbody/options.js';
 import type { ForceSettings } from '../nbody/settings.js';
@@ -67,10 +68,11 @@ export async function loadBodiesFor(
   device: Device,
   inputs: readonly string[],
   flags: InputFlags,
+  ranks?: Ranks,
 ): ReturnType<typeof loadInput> {
   const { requireRoom } = await import('../nbody/setup.js');
-  if (flags.model !== undefined && flags.n !== undefined) requireRoom(device, flags.n);
-  return loadInput(inputs, flags);
+  if (flags.model !== undefined && flags.n !== undefined) requireRoom(device, Math.ceil(flags.n / (ranks?.size ?? 1)));
+  return loadInput(inputs, flags, ranks);
 }
 
 export const short = (value: number, digits = 6): string => String(Number(value.toPrecision(digits)));
@@ -80,6 +82,7 @@ export function describeForces(
   device: Device,
   bodies: Pick<Bodies, 'n' | 'softening'> & { units?: Units },
   settings: ForceSettings,
+  ranks = 1,
 ): string {
   const { gravity, theta, softening, softeningKind, precision, external } = settings;
   const lengths =
@@ -96,5 +99,5 @@ export function describeForces(
     `${precision} precision`,
   ];
   const units = `${bodies.units?.name ?? 'nbody'} units (G = ${short(bodies.units?.G ?? 1)})`;
-  return `${bodies.n.toLocaleString('en')} bodies in ${units}, on ${device.name} (${device.backend})\n${parts.join(', ')}`;
+  return `${bodies.n.toLocaleString('en')} bodies in ${units}, on ${ranks > 1 ? `${ranks} ranks of ` : ''}${device.name} (${device.backend})\n${parts.join(', ')}`;
 }

@@ -1,16 +1,27 @@
-/** What a command prints: its result on stdout, everything else on stderr. */
+/** What a command prints: its result on stdout, everything else on stderr. Under MPI only rank 0 speaks. */
+import { VirialError } from '../errors.js';
+import { launchOf } from '../nbody/distributed/launcher.js';
+
+export const speaks = !launchOf()?.rank;
 
 /** Prints `result` as JSON under `--json`, and otherwise the text. */
 export function report(flags: { json?: boolean }, result: object, text: string): void {
-  console.log(flags.json ? JSON.stringify(result) : text);
+  if (speaks) console.log(flags.json ? JSON.stringify(result) : text);
 }
 
 export function note(message: string): void {
-  console.error(message);
+  if (speaks) console.error(message);
 }
 
 export function warn(message: string): void {
-  console.error(`warning: ${message}`);
+  note(`warning: ${message}`);
+}
+
+/** Prints the first failure, and sets the exit status by it. */
+export function reportFailure(error: unknown): void {
+  if (process.exitCode) return;
+  if (speaks) console.error(process.env.VIRIAL_DEBUG || !(error instanceof Error) ? error : `error: ${error.message}`);
+  process.exitCode = error instanceof VirialError ? 2 : 1;
 }
 
 /** Rows as text with aligned columns. */

@@ -8,6 +8,8 @@ import type { Bodies } from '../nbody/bodies.js';
 import type { Plan } from '../nbody/checkpoint.js';
 import { writeSavedRun } from '../nbody/checkpoint.js';
 import { energyError } from '../nbody/conserved.js';
+import { withAllBodies } from '../nbody/distributed/parcel.js';
+import { sampleOfShares } from '../nbody/distributed/sample.js';
 import { outputFormat, writeBodies } from '../nbody/formats/files.js';
 import type { Simulation } from '../nbody/simulation.js';
 import { note, warn } from './report.js';
@@ -17,11 +19,20 @@ const logHeader =
   'time,kinetic,potential,energy,energyError,px,py,pz,lx,ly,lz,virialRatio,' +
   'centerX,centerY,centerZ,coreRadius,r1,r5,r10,r25,r50,r75,r90,binaries,escapers';
 const mostOutputs = 1e6;
+/** Bodies that the ranks gather for a picture. */
+const mostPlotted = 2 ** 20;
 /** Milliseconds between rewrites of the tables, which are replaced whole each time. */
 const tableInterval = 2000;
 
 /** Finds out before the run whether its outputs can be written. */
-export async function checkOutputs(flags: OutputFlags, inputs: readonly string[]): Promise<void> {
+export async function checkOutputs(
+  flags: OutputFlags,
+  inputs: readonly string[],
+  { rank, size } = { rank: 0, size: 1 },
+): Promise<void> {
+  if (flags.view && size > 1)
+    throw new VirialError('--view watches one process; under MPI write --snapshots and view those');
+  if (rank > 0) return;
   const { out, log, checkpoint, plot, snapshots, format } = flags;
   const files = [out, log, checkpoint, plot].filter((path) => path !== undefined);
   const twice = files.find((path, k) => files.findIndex((other) => resolve(other) === resolve(path)) < k);
@@ -89,15 +100,21 @@ export class RunOutputs {
     if (snapshots !== undefined) this.times = new GrowingTable(join(snapshots, 'times.csv'), 'file,time');
   }
 
+  /** Those that this rank writes. */
+  private get tables(): (GrowingTable | undefined)[] {
+    return this.simulation.communicator.rank === 0 ? [this.log, this.times] : [];
+  }
+
   /** A new run records its start. A resumed one takes up its tables where the checkpoint was written. */
   async begin(resumed: boolean): Promise<void> {
     if (!resumed) return this.record();
-    for (const table of [this.log, this.times]) await table?.keepRowsUpTo(this.simulation.time);
+    for (const table of this.tables) await table?.keepRowsUpTo(this.simulation.time);
   }
 
-  /** Starts `write` once the write before it is done. A failure shows at the next call. */
+  /** Starts `write` once the write before it is done. A failure shows at the next call. Ranks write together, at once. */
   private async inBackground(write: () => Promise<void>): Promise<void> {
     await this.writing;
+    if (this.simulation.communicator.size > 1) return write();
     this.writing = write();
     this.writing.catch(() => {});
   }
@@ -108,16 +125,13 @@ export class RunOutputs {
       if (!this.said.has(gist)) note(message);
       this.said.add(gist);
     };
-    return writeBodies(path, bodies, {
-      format: this.flags.format,
-      provenance: { ...this.simulation.settings },
-      onNote,
-    });
+    const options = { format: this.flags.format, provenance: { ...this.simulation.settings }, onNote };
+    return withAllBodies(this.simulation.communicator, bodies, (all) => writeBodies(path, all, options));
   }
 
   private async writeTables(): Promise<void> {
     this.tablesWrittenAt = performance.now();
-    for (const table of [this.log, this.times]) await table?.write();
+    for (const table of this.tables) await table?.write();
   }
 
   /** Adds the present state to the log and the series. */
@@ -157,7 +171,8 @@ export class RunOutputs {
     const saved = checkpoint === undefined ? undefined : await this.simulation.save();
     await this.inBackground(async () => {
       await this.writeTables();
-      if (saved && checkpoint !== undefined) await writeSavedRun(checkpoint, saved, this.plan);
+      if (saved && checkpoint !== undefined)
+        await writeSavedRun(checkpoint, saved, this.plan, this.simulation.communicator);
     });
   }
 
@@ -167,7 +182,10 @@ export class RunOutputs {
     if (out === undefined && plot === undefined) return;
     const bodies = await this.simulation.bodies();
     if (out !== undefined) await this.inBackground(() => this.writeBodies(out, bodies));
-    if (plot !== undefined) await (await import('../viewer/plot/files.js')).plotBodies(plot, bodies);
+    if (plot === undefined) return;
+    const { communicator } = this.simulation;
+    const shown = communicator.size > 1 ? sampleOfShares(communicator, bodies, mostPlotted) : bodies;
+    if (communicator.rank === 0) await (await import('../viewer/plot/files.js')).plotBodies(plot, shown);
   }
 
   /** Waits until all is on disk. */

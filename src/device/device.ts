@@ -33,6 +33,8 @@ function pushScalars(scalars: number[], type: Type, argument: unknown): boolean 
 export class Device {
   readonly capabilities: Capabilities;
   private readonly compiled = new WeakMap<Kernel, Map<string, Dispatch<unknown>>>();
+  /** Kernels that are made again for each simulation mostly trace to a program that is compiled already. */
+  private readonly programs = new Map<string, Dispatch<unknown>>();
   private readonly buffers = new Set<DeviceBuffer>();
   private bytes = 0;
   private closed = false;
@@ -126,8 +128,15 @@ export class Device {
     if (!variants) this.compiled.set(kernel, (variants = new Map<string, Dispatch<unknown>>()));
     const key = pageCounts ? `${threads}${JSON.stringify(pageCounts)}` : String(threads);
     let dispatch = variants.get(key);
-    if (!dispatch)
-      variants.set(key, (dispatch = this.driver.compile(trace(kernel, this.capabilities, threads, pageCounts))));
+    if (!dispatch) {
+      const program = trace(kernel, this.capabilities, threads, pageCounts);
+      const text = JSON.stringify(program, (field, value: unknown) =>
+        field === 'scope' ? undefined : Object.is(value, -0) ? '-0' : value,
+      );
+      dispatch = this.programs.get(text) ?? this.driver.compile(program);
+      this.programs.set(text, dispatch);
+      variants.set(key, dispatch);
+    }
     return dispatch;
   }
 

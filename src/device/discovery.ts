@@ -1,7 +1,7 @@
 /** Finds devices among the back ends that a platform offers, and chooses one. */
 import { VirialError } from '../errors.js';
 import { Device } from './device.js';
-import type { Backend, BackendName, DriverOptions } from './driver.js';
+import type { Adapter, Backend, BackendName, DriverOptions } from './driver.js';
 import { backendNames } from './driver.js';
 
 export type Backends = Partial<Record<BackendName, Backend>>;
@@ -9,6 +9,8 @@ export type Backends = Partial<Record<BackendName, Backend>>;
 export interface OpenOptions extends DriverOptions {
   /** Hears of a GPU that `auto` found and could not open. */
   readonly onNote?: (message: string) => void;
+  /** @internal Which of a back end's GPUs to take, counting round and round, where no index is given. */
+  readonly turn?: number;
 }
 
 export interface DeviceList {
@@ -31,10 +33,15 @@ export async function listFrom(backends: Backends): Promise<DeviceList> {
   return list;
 }
 
+function realOne(adapters: Adapter[], { turn = 0 }: OpenOptions): Adapter | undefined {
+  const real = adapters.filter(({ software }) => !software);
+  return real[turn % real.length];
+}
+
 /** The first real GPU that opens, or else the CPU. OpenGL is left out: any GPU that has it has a better way in. */
 async function openBest(backends: Backends, options: OpenOptions): Promise<Device> {
   for (const backend of ['cuda', 'hip', 'opencl', 'webgpu'] as const) {
-    const adapter = (await backends[backend]?.().catch(() => []))?.find(({ software }) => !software);
+    const adapter = realOne((await backends[backend]?.().catch(() => [])) ?? [], options);
     try {
       if (adapter) return new Device(backend, adapter.name, await adapter.open(options));
     } catch (error) {
@@ -61,7 +68,7 @@ export async function openFrom(backends: Backends, choice: string, options: Open
   const adapters = await list().catch((error: unknown) => {
     throw new VirialError(`device ${backend} is not available: ${messageOf(error)}`);
   });
-  const adapter = index ? adapters.at(Number(index)) : (adapters.find(({ software }) => !software) ?? adapters[0]);
+  const adapter = index ? adapters.at(Number(index)) : (realOne(adapters, options) ?? adapters[0]);
   if (!adapter)
     throw new VirialError(`there is no device ${choice}; the last of its kind is ${backend}:${adapters.length - 1}`);
   return new Device(backend, adapter.name, await adapter.open(options));

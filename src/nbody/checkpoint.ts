@@ -6,8 +6,12 @@ import { openSource, writeAtomically } from '../io/files.js';
 import type { ByteSource } from '../io/source.js';
 import { piecesOf, requireBytes, viewOf } from '../io/source.js';
 import { version } from '../version.js';
+import type { Communicator } from './communicator.js';
+import { alone, bytesOf, gatherValues, onFirstRank, shareOf } from './communicator.js';
+import { placeShare } from './distributed/parcel.js';
 import type { GravityOptions, SimulationOptions } from './options.js';
-import type { Column, SavedRun } from './simulation.js';
+import type { Column, SavedRun } from './saved-run.js';
+import { isPerBody } from './saved-run.js';
 import { Simulation } from './simulation.js';
 
 const magic = 'VIRIALCK';
@@ -34,34 +38,51 @@ interface Header extends Omit<SavedRun, 'bodies' | 'columns'> {
   readonly arrays: readonly { name: string; type: keyof typeof arrayTypes; length: number; twoFloats?: boolean }[];
 }
 
-function* pieces({ bodies, columns, ...run }: SavedRun, plan: Plan): Generator<Uint8Array> {
-  const { n, time, units, ...perBody } = bodies;
-  const arrays = [
-    ...Object.entries(perBody).map(([name, data]) => ({ name, data: data as Stored, twoFloats: undefined })),
-    ...Object.entries(columns).map(([name, column]) => ({ name, ...column })),
-  ];
-  const described = arrays.map(({ name, data, twoFloats }) => ({
-    name,
-    type: data[Symbol.toStringTag],
-    length: data.length,
-    twoFloats,
-  }));
-  const header = { program: `virial ${version}`, ...run, plan, bodies: { n, time, units }, arrays: described };
+function headerOf(
+  { bodies, columns, ...run }: SavedRun,
+  plan: Plan,
+  total: number,
+): { header: Header; contents: Stored[] } {
+  const { time, units, id, mass, type, softening } = bodies;
+  const ofBodies = Object.entries({ id, mass, type, softening }).flatMap(([name, data]) =>
+    data ? [{ name, data, length: total }] : [],
+  );
+  const ofState = Object.entries(columns).map(([name, { data, rowBytes, twoFloats }]) => {
+    return {
+      name,
+      data,
+      twoFloats,
+      length: isPerBody(name) ? (total * rowBytes) / data.BYTES_PER_ELEMENT : data.length,
+    };
+  });
+  const all = [...ofBodies, ...ofState] as { name: string; data: Stored; length: number }[];
+  const arrays = all.map(({ data, ...rest }) => ({ ...rest, type: data[Symbol.toStringTag] }));
+  const header = { program: `virial ${version}`, ...run, plan, bodies: { n: total, time, units }, arrays };
+  return { header, contents: all.map(({ data }) => data) };
+}
+
+/** Asks for the piece from byte `offset` on of one rank's part of an array. */
+type Question = { array: number; rank: number; offset: number };
+
+function* pieces(header: Header, ranks: number, ask: (question: Question) => Uint8Array[]): Generator<Uint8Array> {
   const text = Buffer.from(
     JSON.stringify(header, (_, value: unknown) => (typeof value === 'function' ? aFunction : value)),
   );
-
   const preamble = Buffer.alloc(preambleBytes);
   preamble.write(magic);
   preamble.writeUInt32LE(formatVersion, 8);
   preamble.writeUInt32LE(text.length, 12);
-  const total = arrays.reduce((sum, { data }) => sum + data.byteLength, preambleBytes + text.length + digestBytes);
-  preamble.writeBigUInt64LE(BigInt(total), 16);
+  const content = header.arrays.reduce((sum, { type, length }) => sum + length * arrayTypes[type].BYTES_PER_ELEMENT, 0);
+  preamble.writeBigUInt64LE(BigInt(preambleBytes + text.length + content + digestBytes), 16);
   yield preamble;
   yield text;
-  for (const { data } of arrays) {
-    for (let done = 0; done < data.byteLength; done += pieceBytes) {
-      yield new Uint8Array(data.buffer, data.byteOffset + done, Math.min(pieceBytes, data.byteLength - done));
+  for (const [array, { name }] of header.arrays.entries()) {
+    for (let rank = 0; rank < (isPerBody(name) ? ranks : 1); rank++) {
+      for (let offset = 0, more = true; more; offset += pieceBytes) {
+        const piece = ask({ array, rank, offset })[rank];
+        yield piece;
+        more = piece.length === pieceBytes;
+      }
     }
   }
 }
@@ -72,8 +93,20 @@ function* withDigest(content: Iterable<Uint8Array>): Generator<Uint8Array> {
   yield hash.digest();
 }
 
-export function writeSavedRun(path: string, saved: SavedRun, plan: Plan): Promise<void> {
-  return writeAtomically(path, withDigest(pieces(saved, plan)));
+/** Each rank gives its share, and rank 0 writes them one piece at a time. */
+export function writeSavedRun(
+  path: string,
+  saved: SavedRun,
+  plan: Plan,
+  communicator: Communicator = alone,
+): Promise<void> {
+  const { share, starts } = placeShare(communicator, saved.bodies);
+  const { header, contents } = headerOf({ ...saved, bodies: share }, plan, starts[communicator.size]);
+  const answer = ({ array, rank, offset }: Question): Uint8Array =>
+    bytesOf(contents[array]).subarray(offset, rank === communicator.rank ? offset + pieceBytes : offset);
+  return onFirstRank(communicator, answer, (ask) =>
+    writeAtomically(path, withDigest(pieces(header, communicator.size, ask))),
+  );
 }
 
 /** Checks the whole file before anything in it is believed, and gives the length of its header. */
@@ -104,9 +137,14 @@ async function verify(source: ByteSource): Promise<number> {
 /** What a checkpoint cannot hold, or what may change on the way. */
 export type ResumeOptions = Pick<SimulationOptions, 'precision' | 'external'> & Pick<GravityOptions, 'softeningKind'>;
 
-export async function readSavedRun(path: string, options: ResumeOptions = {}): Promise<SavedRun & { plan: Plan }> {
+/** Each rank gets its share. */
+export async function readSavedRun(
+  path: string,
+  options: ResumeOptions = {},
+  communicator: Communicator = alone,
+): Promise<SavedRun & { plan: Plan }> {
   const source = await openSource(path);
-  const headerBytes = await verify(source);
+  const [headerBytes] = gatherValues(communicator, communicator.rank === 0 ? await verify(source) : 0);
   const { arrays, ...header } = JSON.parse(
     new TextDecoder().decode(await source.read(preambleBytes, headerBytes)),
   ) as Header;
@@ -114,15 +152,21 @@ export async function readSavedRun(path: string, options: ResumeOptions = {}): P
   const perBody: Record<string, Stored> = {};
   const columns: Record<string, Column> = {};
   let offset = preambleBytes + headerBytes;
+  const { start, end } = shareOf(communicator, header.bodies.n);
   for (const { name, type, length, twoFloats } of arrays) {
-    const data = new arrayTypes[type](length);
+    const { BYTES_PER_ELEMENT } = arrayTypes[type];
+    const [first, last, width] = isPerBody(name) ? [start, end, length / header.bodies.n] : [0, length, 1];
+    const data = new arrayTypes[type]((last - first) * width);
+    const rowBytes = width * BYTES_PER_ELEMENT;
     for (let done = 0; done < data.byteLength; done += pieceBytes) {
-      const piece = await source.read(offset + done, Math.min(pieceBytes, data.byteLength - done));
-      new Uint8Array(data.buffer, done, piece.length).set(piece);
+      bytesOf(data).set(
+        await source.read(offset + first * rowBytes + done, Math.min(pieceBytes, data.byteLength - done)),
+        done,
+      );
     }
-    offset += data.byteLength;
+    offset += length * BYTES_PER_ELEMENT;
     if (twoFloats === undefined) perBody[name] = data;
-    else columns[name] = { twoFloats, data: data as Column['data'] };
+    else columns[name] = { twoFloats, rowBytes, data: data as Column['data'] };
   }
 
   const stored = header.settings;
@@ -133,12 +177,17 @@ export async function readSavedRun(path: string, options: ResumeOptions = {}): P
     );
   }
   const settings = { ...stored, precision, external, softeningKind };
-  return { ...header, settings, bodies: { ...header.bodies, ...perBody } as SavedRun['bodies'], columns };
+  return {
+    ...header,
+    settings,
+    bodies: { ...header.bodies, ...perBody, n: end - start } as SavedRun['bodies'],
+    columns,
+  };
 }
 
 /** Replaces the file, whole or not at all, with all that it takes to go on with the run. */
 export async function writeCheckpoint(path: string, simulation: Simulation): Promise<void> {
-  await writeSavedRun(path, await simulation.save(), {});
+  await writeSavedRun(path, await simulation.save(), {}, simulation.communicator);
 }
 
 /** Goes on with a run, on any device. On the same device it gives the bits that the unbroken run would have. */

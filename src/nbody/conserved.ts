@@ -2,6 +2,7 @@
 import type { Wide } from '../kernel/index.js';
 import { cross, decode, dot, input, tuple } from '../kernel/index.js';
 import { Reduction } from '../parallel/reduce.js';
+import { sumOverRanks } from './communicator.js';
 import type { Triple } from './frame.js';
 import { massUnit } from './frame.js';
 import { zeros } from './gravity/points.js';
@@ -65,7 +66,9 @@ export function energyMeter(
 
   return async (time) => {
     reduction.launch(system.massive, { traits, position, velocity, potential });
-    const totals = decode(sums, await reduction.result.read()).map((sum) => sum * massUnit(frame));
+    const totals = sumOverRanks(system.communicator, decode(sums, await reduction.result.read())).map(
+      (sum) => sum * massUnit(frame),
+    );
     const speed = frame.length / frame.time;
     const [motion, own, outside] = totals.subarray(0, 3).map((energy) => energy * speed ** 2);
     const vectorAt = (first: number, unit: number): Triple =>

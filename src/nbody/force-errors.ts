@@ -2,7 +2,10 @@
 import type { Device } from '../device/device.js';
 import { VirialError } from '../errors.js';
 import type { Bodies } from './bodies.js';
-import { chooseFrame, measureBulk } from './frame.js';
+import { alone, sumOverRanks } from './communicator.js';
+import { bodiesIn, indicesOf, join, pack, parcelOfBodies, pick, placeBodies, rowsWhere } from './distributed/parcel.js';
+import { evenSample, survey } from './distributed/sample.js';
+import { chooseFrame } from './frame.js';
 import { directAt } from './gravity/direct.js';
 import type { ForceSettings } from './settings.js';
 import { setUp, withoutMotion } from './setup.js';
@@ -15,18 +18,39 @@ export interface ForceErrors {
   readonly worst: number;
 }
 
-/** Compares `count` bodies, spread evenly through the input, in float64, or in mixed precision if the device has none. */
+/**
+ * Compares `count` bodies, spread evenly through the input, in float64, or in mixed precision if the device has none.
+ * Each rank gives its share, and sums its pull on all of those: the ones that are not its own join it without their masses.
+ */
 export async function forceErrors(
   device: Device,
-  bodies: Bodies,
+  given: Bodies,
   settings: ForceSettings,
   acceleration: Float64Array,
   count: number,
+  communicator = alone,
 ): Promise<ForceErrors> {
   if (settings.external.length > 0)
     throw new VirialError("the check is of the bodies' own gravity; leave out the external potential");
-  const G = bodies.units?.G ?? 1;
-  const frame = chooseFrame(measureBulk(bodies, G), G, bodies.time, false);
+  const { share, parcel, starts } = placeBodies(communicator, given);
+  const [first, total] = [starts[communicator.rank], starts[communicator.size]];
+  const frame = chooseFrame(survey(communicator, share, total).bulk, share.units?.G ?? 1, share.time, false);
+  const sample = evenSample(
+    communicator,
+    { ...parcel, acceleration: { data: acceleration, rowBytes: 24 } },
+    total,
+    count,
+  );
+  const indices = indicesOf(sample);
+  const isOwn = (index: number): boolean => index >= first && index < first + share.n;
+
+  const weightless = parcelOfBodies({ ...bodiesIn(sample, share), mass: new Float64Array(indices.length) }, indices);
+  const guests = pick(
+    weightless,
+    rowsWhere(weightless, (index) => !isOwn(index)),
+  );
+  const held = indicesOf(guests).length > 0 ? join(parcel, [pack(parcel), pack(guests)]) : parcel;
+  const bodies = bodiesIn(held, share);
   const forces = setUp(device, withoutMotion(bodies), frame, {
     ...settings,
     precision: device.capabilities.float64 ? 'double' : 'mixed',
@@ -34,19 +58,28 @@ export async function forceErrors(
   const { system } = forces;
   try {
     system.load(bodies);
-    const size = Math.min(count, bodies.n);
-    const places = Array.from({ length: size }, (_, k) => Math.floor((k * bodies.n) / size));
+    const wanted = new Set(indices);
+    const places = [];
+    for (let place = 0; place < system.n; place++)
+      if (wanted.has(indicesOf(held)[system.inputIndex(place)])) places.push(place);
     const field = directAt(forces, ['acceleration'], places);
     await field.evaluate();
-    const exact = await system.download(field.values, 3, { scale: frame.length / frame.time ** 2 });
-    const errors = Float64Array.from(places, (place) => {
-      const first = 3 * system.inputIndex(place);
-      const wanted = exact.subarray(first, first + 3);
-      const miss = Math.hypot(...wanted.map((a, axis) => acceleration[first + axis] - a));
-      return miss === 0 ? 0 : miss / Math.hypot(...wanted);
-    }).sort();
-    const at = (fraction: number): number => errors[Math.round(fraction * (size - 1))];
-    return { count: size, median: at(0.5), percentile99: at(0.99), worst: at(1) };
+    const sums = await system.download(field.values, 3, { scale: frame.length / frame.time ** 2 });
+    const rows = Uint32Array.from(places, (place) => system.inputIndex(place)).sort();
+    const exact = sumOverRanks(
+      communicator,
+      [...rows].flatMap((row) => [...sums.subarray(3 * row, 3 * row + 3)]),
+    );
+    const found = sample.acceleration.data as Float64Array;
+    const errors = indices
+      .map((_, k) => {
+        const right = exact.subarray(3 * k, 3 * k + 3);
+        const miss = Math.hypot(...right.map((a, axis) => found[3 * k + axis] - a));
+        return miss === 0 ? 0 : miss / Math.hypot(...right);
+      })
+      .sort();
+    const at = (fraction: number): number => errors[Math.round(fraction * (errors.length - 1))];
+    return { count: errors.length, median: at(0.5), percentile99: at(0.99), worst: at(1) };
   } finally {
     system.free();
   }

@@ -3,9 +3,9 @@ import type { Device } from '../device/device.js';
 import { VirialError } from '../errors.js';
 import { allFinite, input, kernel, output, tuple, u32, when } from '../kernel/index.js';
 import type { Bodies } from './bodies.js';
+import type { Bulk } from './frame.js';
 import { chooseFrame, measureBulk } from './frame.js';
-import type { Quantity } from './gravity/interaction.js';
-import type { Field, Forces } from './gravity/solver.js';
+import type { Field, Forces, Solver } from './gravity/solver.js';
 import { gridOver } from './gravity/solver.js';
 import { BodyFault, noFault, noteFault } from './integrators/stepper.js';
 import type { SimulationOptions } from './options.js';
@@ -13,7 +13,7 @@ import type { ForceSettings } from './settings.js';
 import { checkBodies, settleForces } from './settings.js';
 import { explain, setUp, solverOf, withoutMotion } from './setup.js';
 
-export interface ForceOptions extends Omit<SimulationOptions, 'integrator'> {
+export interface ForceOptions extends Pick<SimulationOptions, 'gravity' | 'precision' | 'external'> {
   readonly jerk?: boolean;
 }
 
@@ -55,32 +55,49 @@ async function withExternal(forces: Forces, field: Field, vectors: number): Prom
   return totals;
 }
 
+export function settleInstant(device: Device, bodies: Bodies, bulk: Bulk, options: ForceOptions): ForceSettings {
+  const { jerk = false, gravity } = options;
+  if (jerk && (gravity?.solver === 'tree' || gravity?.theta !== undefined))
+    throw new VirialError('the tree gives no jerk; use direct gravity');
+  return settleForces(device, bodies, bulk, options, { softening: 0, needsDirect: jerk, wantsDigits: true });
+}
+
+/** Loads the bodies, sums their forces, and frees the system. */
+export async function forcesOn(
+  made: Forces,
+  bodies: Bodies,
+  solver: Solver,
+  jerk: boolean,
+): Promise<Omit<ForceResult, 'settings'>> {
+  const { system } = made;
+  try {
+    system.load(bodies);
+    const field = solver(made, jerk ? ['acceleration', 'jerk', 'potential'] : ['acceleration', 'potential']);
+    await field.evaluate();
+    const totals = await withExternal(made, field, jerk ? 2 : 1);
+    const { length, time } = system.frame;
+    const speed = length / time;
+    return {
+      acceleration: await system.download(totals, 3, { scale: speed / time }),
+      jerk: jerk ? await system.download(totals, 3, { scale: speed / time ** 2 }, 3) : undefined,
+      potential: await system.download(totals, 1, { scale: speed ** 2 }, jerk ? 6 : 3),
+    };
+  } finally {
+    system.free();
+  }
+}
+
 /** Each body's acceleration and potential, and with `jerk` its jerk. There is no softening unless the options give it. */
 export async function forces(device: Device, bodies: Bodies, options: ForceOptions = {}): Promise<ForceResult> {
   checkBodies(bodies);
   const G = bodies.units?.G ?? 1;
   const bulk = measureBulk(bodies, G);
-  const { jerk = false, gravity } = options;
-  if (jerk && (gravity?.solver === 'tree' || gravity?.theta !== undefined))
-    throw new VirialError('the tree gives no jerk; use direct gravity');
-  const settings = settleForces(device, bodies, bulk, options, { softening: 0, needsDirect: jerk, wantsDigits: true });
-  const frame = chooseFrame(bulk, G, bodies.time, settings.external.length > 0);
-  const made = setUp(device, withoutMotion(bodies), frame, settings);
-  const { system } = made;
-  try {
-    system.load(bodies);
-    const quantities: Quantity[] = jerk ? ['acceleration', 'jerk', 'potential'] : ['acceleration', 'potential'];
-    const field = solverOf(settings)(made, quantities);
-    await field.evaluate();
-    const totals = await withExternal(made, field, jerk ? 2 : 1);
-    const speed = frame.length / frame.time;
-    return {
-      acceleration: await system.download(totals, 3, { scale: speed / frame.time }),
-      jerk: jerk ? await system.download(totals, 3, { scale: speed / frame.time ** 2 }, 3) : undefined,
-      potential: await system.download(totals, 1, { scale: speed ** 2 }, jerk ? 6 : 3),
-      settings,
-    };
-  } finally {
-    system.free();
-  }
+  const settings = settleInstant(device, bodies, bulk, options);
+  const made = setUp(
+    device,
+    withoutMotion(bodies),
+    chooseFrame(bulk, G, bodies.time, settings.external.length > 0),
+    settings,
+  );
+  return { ...(await forcesOn(made, bodies, solverOf(settings), options.jerk ?? false)), settings };
 }

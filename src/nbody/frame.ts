@@ -9,6 +9,8 @@ export type Triple = [number, number, number];
 
 /** Measures that one outlier cannot drag away, in the user's units. */
 export interface Bulk {
+  readonly n: number;
+  readonly massive: number;
   readonly center: Triple;
   readonly drift: Triple;
   /** The median distance from the centre, and the greatest. Never 0. */
@@ -29,6 +31,8 @@ export interface Frame {
   readonly length: number;
   readonly time: number;
   readonly G: number;
+  /** The bulk's, in the user's units. */
+  readonly dynamicalTime: number;
 }
 
 export const powerOfTwoBelow = (x: number): number => 2 ** Math.floor(Math.log2(x));
@@ -36,7 +40,7 @@ export const powerOfTwoBelow = (x: number): number => 2 ** Math.floor(Math.log2(
 /** The user's mass that is 1 inside. */
 export const massUnit = ({ length, time, G }: Frame): number => ((length / time) ** 2 * length) / G;
 
-const sampleSize = 4097;
+export const sampleSize = 4097;
 
 function median(n: number, valueOf: (body: number) => number): number {
   const count = Math.min(n, sampleSize);
@@ -64,7 +68,18 @@ export function measureBulk({ n, mass, position, velocity }: Bodies, G: number):
   const radius = spread || farthest || Math.hypot(...center) || 1;
   const speed = Math.max(Math.sqrt((G * totalMass) / radius), dispersion) || Math.hypot(...drift) || radius;
   const extent = Math.max(farthest, radius);
-  return { center, drift, radius, extent, dispersion, totalGM: G * totalMass, dynamicalTime: radius / speed };
+  const massive = mass.reduce((count, m) => count + (m > 0 ? 1 : 0), 0);
+  return {
+    n,
+    massive,
+    center,
+    drift,
+    radius,
+    extent,
+    dispersion,
+    totalGM: G * totalMass,
+    dynamicalTime: radius / speed,
+  };
 }
 
 /** In float32, 1 / r³ times a small mass holds up to this distance. */
@@ -82,5 +97,5 @@ export function chooseFrame(bulk: Bulk, G: number, epoch: number, anchored: bool
   const time = powerOfTwoBelow(totalGM > 0 ? length * Math.sqrt(length / totalGM) : dynamicalTime);
   if (!(time > 0 && Number.isFinite(time * length)))
     throw new VirialError('the masses and sizes are beyond float64; use other units');
-  return { center, drift: anchored ? [0, 0, 0] : bulk.drift, epoch, length, time, G };
+  return { center, drift: anchored ? [0, 0, 0] : bulk.drift, epoch, length, time, G, dynamicalTime };
 }

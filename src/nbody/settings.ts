@@ -132,7 +132,7 @@ export function settleForces(
   if (askedForTree && usual.needsDirect) {
     throw new VirialError('the tree gives no jerk, which Hermite needs; use direct gravity, or leapfrog with the tree');
   }
-  const massive = bodies.mass.reduce((count, mass) => count + (mass > 0 ? 1 : 0), 0);
+  const { massive } = bulk;
   const useTree =
     askedForTree ||
     (solver === 'auto' && !usual.needsDirect && !options.solver && treeIsFaster(device.capabilities, massive));
@@ -140,7 +140,7 @@ export function settleForces(
   // Float32 positions are enough while they resolve the softening length to three digits, and the system stays put.
   const resolved = leastSoftening(bodies, softening) >= bulk.radius * 2 ** -14 && external.length === 0;
   const widest = device.capabilities.float64 ? 'double' : 'mixed';
-  const few = bodies.n <= fewBodies || massive <= fewBodies / 2;
+  const few = bulk.n <= fewBodies || massive <= fewBodies / 2;
   const fastest = few || (usual.wantsDigits && !useTree) ? widest : resolved && !usual.needsDirect ? 'single' : 'mixed';
   const precision = options.precision ?? (fitsFloat32(bulk) ? fastest : widest);
   requirePrecision(device, precision);
@@ -162,15 +162,15 @@ export function settle(device: Device, bodies: Bodies, bulk: Bulk, options: Simu
   requirePositive('eta', eta);
 
   const collisionless = options.solver !== undefined || gravity?.solver === 'tree' || gravity?.theta !== undefined;
-  const collisional = eta !== undefined || (dt === undefined && bodies.n <= collisionalLimit);
+  const collisional = eta !== undefined || (dt === undefined && bulk.n <= collisionalLimit);
   const integrator = name ?? (collisional && !collisionless ? 'hermite6' : 'leapfrog');
   const hermite = isHermite(integrator);
   if (hermite && options.solver)
     throw new VirialError('a technique gives no jerk, which Hermite needs; use leapfrog or rk2');
 
   // A fifth of the spacing between bodies.
-  const spacing = Number(((0.2 * bulk.radius) / Math.cbrt(bodies.n)).toPrecision(2));
-  const unsoftened = hermite || (bodies.n <= fewBodies && dt !== undefined);
+  const spacing = Number(((0.2 * bulk.radius) / Math.cbrt(bulk.n)).toPrecision(2));
+  const unsoftened = hermite || (bulk.n <= fewBodies && dt !== undefined);
   const softening = !hermite && bodies.softening?.every((length) => length > 0) ? 'own' : unsoftened ? 0 : spacing;
   const forces = settleForces(device, bodies, bulk, options, { softening, needsDirect: hermite, wantsDigits: false });
 

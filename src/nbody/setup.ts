@@ -2,6 +2,7 @@
 import type { Device } from '../device/device.js';
 import { RunError, VirialError } from '../errors.js';
 import type { Bodies } from './bodies.js';
+import { alone } from './communicator.js';
 import type { Frame } from './frame.js';
 import { directField } from './gravity/direct.js';
 import { ExternalField, parsePotential } from './gravity/external.js';
@@ -21,13 +22,19 @@ export function requireRoom(device: Device, n: number): void {
 }
 
 /** The forces of a system whose positions and velocities are still to be loaded. */
-export function setUp(device: Device, bodies: System['bodies'], frame: Frame, settings: ForceSettings): Forces {
+export function setUp(
+  device: Device,
+  bodies: System['bodies'],
+  frame: Frame,
+  settings: ForceSettings,
+  communicator = alone,
+): Forces {
   const { softening, softeningKind, precision } = settings;
   const potentials = settings.external.map((potential) =>
     typeof potential === 'string' ? parsePotential(potential) : potential,
   );
   requireRoom(device, bodies.n);
-  const system = new System(device, bodies, frame, lengthsOf(bodies, softening));
+  const system = new System(device, bodies, frame, lengthsOf(bodies, softening), communicator);
   return {
     system,
     arithmetic: arithmeticOf(precision, device),
@@ -97,7 +104,9 @@ export async function explain({ system, arithmetic }: Forces, fault: BodyFault, 
     );
   }
   if (fault.when === 0)
-    return new VirialError(`the force on body ${id} is not finite; is it at the centre of an external potential?`);
+    return new VirialError(
+      `the force on body ${id} is not finite; is it at the centre of an external potential${system.communicator.size > 1 ? ", or where another rank's body is" : ''}?`,
+    );
   return new RunError(
     `at t = ${time}, the state of body ${id} is no longer finite; try a shorter step or more softening`,
   );

@@ -7,47 +7,37 @@
 import type { DeviceBuffer } from '../device/buffer.js';
 import type { Device } from '../device/device.js';
 import { VirialError } from '../errors.js';
-import type { HostArray } from '../kernel/index.js';
-import { decode, encode } from '../kernel/index.js';
 import type { Bodies } from './bodies.js';
+import type { Communicator } from './communicator.js';
+import { alone } from './communicator.js';
 import type { Energy } from './conserved.js';
 import { energyMeter } from './conserved.js';
 import type { StructureReport } from './diagnostics/structure.js';
 import { Structure } from './diagnostics/structure.js';
-import type { Frame } from './frame.js';
 import { chooseFrame, measureBulk } from './frame.js';
 import type { Field, Forces, Solver } from './gravity/solver.js';
 import { BlockLeapfrog } from './integrators/block-leapfrog.js';
+import type { BlockForces } from './integrators/hermite/block-steps.js';
 import { Hermite } from './integrators/hermite/hermite.js';
 import { Heun } from './integrators/heun.js';
 import { Leapfrog } from './integrators/leapfrog.js';
-import type { Progress, Stepper } from './integrators/stepper.js';
+import type { Stepper } from './integrators/stepper.js';
 import { BodyFault } from './integrators/stepper.js';
 import type { SimulationOptions } from './options.js';
+import type { Column, GridState, SavedRun } from './saved-run.js';
+import { readColumn, writeColumn } from './saved-run.js';
 import type { Settings } from './settings.js';
 import { checkBodies, isHermite, requirePrecision, settle } from './settings.js';
 import { explain, setUp, solverOf, withoutMotion } from './setup.js';
-import type { System } from './system.js';
 import { arithmeticOf } from './system.js';
 
-/** A column of the state as the device held it. */
-export interface Column {
-  readonly twoFloats: boolean;
-  readonly data: HostArray;
-}
-
-interface GridState {
-  readonly progress: Progress;
-  readonly columns: Readonly<Record<string, Column>>;
-}
-
-/** All that it takes to go on with a run, on any device. */
-export interface SavedRun extends GridState {
-  readonly bodies: System['bodies'];
-  readonly frame: Frame;
-  readonly settings: Settings;
-  readonly time: number;
-  readonly initialEnergy: Energy;
+/** @internal A system on a device and the ways of summing its forces, where those are not the usual ones. */
+export interface Engine {
+  readonly forces: Forces;
+  readonly solver?: Solver;
+  /** For the accelerations of leapfrog and rk2 alone. */
+  readonly accelerator?: Solver;
+  readonly blockForces?: BlockForces;
 }
 
 export interface AdvanceOptions {
@@ -73,16 +63,22 @@ interface Gauge {
 /** The host looks in about this often, in milliseconds. How the steps are batched has no effect on them. */
 const batchTime = 60;
 
-function stepperFor(forces: Forces, settings: Settings, solver = solverOf(settings)): Stepper {
+function stepperFor({ forces, solver, accelerator, blockForces }: Engine, settings: Settings): Stepper {
   const { integrator, eta } = settings;
   const dt = settings.dt / forces.system.frame.time;
-  if (eta && isHermite(integrator)) return new Hermite(forces, { order: integrator === 'hermite4' ? 4 : 6, eta, dt });
-  if (eta) return new BlockLeapfrog(forces, solver, dt, eta);
-  return new (integrator === 'rk2' ? Heun : Leapfrog)(forces, solver, dt);
+  if (eta && isHermite(integrator))
+    return new Hermite(forces, { order: integrator === 'hermite4' ? 4 : 6, eta, dt }, blockForces);
+  const gravity = accelerator ?? solver ?? solverOf(settings);
+  if (eta) return new BlockLeapfrog(forces, gravity, dt, eta);
+  return new (integrator === 'rk2' ? Heun : Leapfrog)(forces, gravity, dt);
 }
 
 export class Simulation {
-  private readonly stepper: Stepper;
+  /** @internal */
+  readonly communicator: Communicator = alone;
+  /** @internal */
+  protected stepper!: Stepper;
+  private engine!: Engine;
   private now: number;
   private initial!: Energy;
   /** The integrator's own state, while the device holds the bodies at a time between its steps. */
@@ -92,32 +88,44 @@ export class Simulation {
   private batch = 1;
   /** The calls so far, which take their turns. */
   private queue: Promise<unknown> = Promise.resolve();
+  /** The options, with every automatic choice filled in. */
+  readonly settings: Settings;
 
-  private constructor(
-    /** @internal */
-    readonly forces: Forces,
-    /** The options, with every automatic choice filled in. */
-    readonly settings: Settings,
-    solver?: Solver,
-  ) {
-    this.stepper = stepperFor(forces, settings, solver);
-    this.now = forces.system.frame.epoch;
+  /** @internal */
+  protected constructor(engine: Engine, settings: Settings) {
+    this.settings = settings;
+    this.install(engine);
+    this.now = engine.forces.system.frame.epoch;
   }
 
-  private static async on(
-    forces: Forces,
-    settings: Settings,
-    prepare: (made: Simulation) => Promise<void> | void,
-    solver?: Solver,
-  ): Promise<Simulation> {
+  /** @internal */
+  protected install(engine: Engine): void {
+    this.engine = engine;
+    this.stepper = stepperFor(engine, this.settings);
+    this.gauge = this.surveyor = undefined;
+  }
+
+  /** @internal Makes and readies a simulation, or frees its system. */
+  protected static async made<S extends Simulation>(
+    engine: Engine,
+    make: () => S,
+    prepare: (made: S) => Promise<void> | void,
+  ): Promise<S> {
     try {
-      const simulation = new Simulation(forces, settings, solver);
+      const simulation = make();
       await simulation.inTurn(async () => prepare(simulation));
       return simulation;
     } catch (error) {
-      forces.system.free();
+      engine.forces.system.free();
       throw error;
     }
+  }
+
+  /** @internal */
+  protected async begin(bodies: Bodies): Promise<void> {
+    this.forces.system.load(bodies);
+    await this.stepper.start();
+    this.initial = await this.measure();
   }
 
   /** Puts the bodies on the device. G is that of their units, or 1 if they have none. */
@@ -126,26 +134,35 @@ export class Simulation {
     const G = bodies.units?.G ?? 1;
     const bulk = measureBulk(bodies, G);
     const settings = settle(device, bodies, bulk, options);
-    const forces = setUp(
-      device,
-      withoutMotion(bodies),
-      chooseFrame(bulk, G, bodies.time, settings.external.length > 0),
-      settings,
+    const frame = chooseFrame(bulk, G, bodies.time, settings.external.length > 0);
+    const engine = { forces: setUp(device, withoutMotion(bodies), frame, settings), accelerator: options.solver };
+    return Simulation.made(
+      engine,
+      () => new Simulation(engine, settings),
+      (simulation) => simulation.begin(bodies),
     );
-    const start = async (simulation: Simulation): Promise<void> => {
-      forces.system.load(bodies);
-      await simulation.stepper.start();
-      simulation.initial = await simulation.measure();
-    };
-    return Simulation.on(forces, settings, start, options.solver);
   }
 
   /** @internal Goes on from `save`, with the same bits on the same device. */
   static async restore(device: Device, saved: SavedRun): Promise<Simulation> {
     requirePrecision(device, saved.settings.precision);
-    return Simulation.on(setUp(device, saved.bodies, saved.frame, saved.settings), saved.settings, (simulation) => {
-      simulation.rewind(saved);
-    });
+    const engine = { forces: setUp(device, saved.bodies, saved.frame, saved.settings) };
+    return Simulation.made(
+      engine,
+      () => new Simulation(engine, saved.settings),
+      (simulation) => simulation.rewind(saved),
+    );
+  }
+
+  /** @internal */
+  get forces(): Forces {
+    return this.engine.forces;
+  }
+
+  /** @internal Of all ranks together. */
+  get size(): { n: number; massive: number; bodySteps: number } {
+    const { n, massive } = this.forces.system;
+    return { n, massive, bodySteps: this.bodySteps };
   }
 
   /** @internal Returns to what `save` gave. */
@@ -165,7 +182,7 @@ export class Simulation {
     return this.stepper.progress.steps;
   }
 
-  /** The times that one body's force was evaluated in those steps. */
+  /** @internal The times that one body's force was evaluated in those steps. */
   get bodySteps(): number {
     return this.stepper.progress.bodySteps;
   }
@@ -175,8 +192,8 @@ export class Simulation {
     return this.initial;
   }
 
-  /** Runs `work` after all earlier calls, and words any fault in it for the user. */
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+  /** @internal Runs `work` after all earlier calls, and words any fault in it for the user. */
+  protected inTurn<T>(work: () => Promise<T>): Promise<T> {
     const outcome = this.queue.then(work).catch(async (error: unknown) => {
       throw error instanceof BodyFault ? await explain(this.forces, error, this.timeAt(error.when)) : error;
     });
@@ -205,18 +222,12 @@ export class Simulation {
   private async gridState(): Promise<GridState> {
     if (this.setAside) return this.setAside;
     const columns: Record<string, Column> = {};
-    for (const [name, buffer] of this.columns())
-      columns[name] = { twoFloats: buffer.type.twoFloats, data: await buffer.read() };
+    for (const [name, buffer] of this.columns()) columns[name] = await readColumn(this.forces.system, name, buffer);
     return { progress: this.stepper.progress, columns };
   }
 
   private putBack({ progress, columns }: GridState): void {
-    for (const [name, buffer] of this.columns()) {
-      const column = columns[name];
-      // Two floats may span more bits than a float64, so between like devices they pass untouched.
-      const alike = column.twoFloats && buffer.type.twoFloats;
-      buffer.write(alike ? column.data : encode(buffer.type, decode(column, column.data)));
-    }
+    for (const [name, buffer] of this.columns()) writeColumn(this.forces.system, name, buffer, columns[name]);
     this.stepper.progress = progress;
     this.setAside = undefined;
   }
@@ -226,9 +237,11 @@ export class Simulation {
     const limit = this.stepsTo(until);
     if (this.setAside) this.putBack(this.setAside);
     if (this.gauge) this.gauge.reading = undefined;
-    for (let lookedAt = performance.now(); !signal?.aborted;) {
+    for (let lookedAt = performance.now(); ;) {
+      const [stop, batch] = this.agree(signal?.aborted ?? false, this.batch);
+      if (stop) return false;
       const start = performance.now();
-      const done = await this.stepper.advance(limit, this.batch);
+      const done = await this.takeSteps(limit, batch);
       const { whole, fraction } = this.stepper.progress;
       // A hair past the last block step, since float64 may round its exact time down.
       const reached = this.timeAt((whole + fraction) * (fraction > 0 ? 1 + 2 ** -48 : 1));
@@ -236,17 +249,22 @@ export class Simulation {
       if (done) return true;
       const elapsed = performance.now() - start;
       this.batch =
-        elapsed < batchTime / 2
-          ? Math.min(4 * this.batch, 2 ** 24)
-          : elapsed > 2 * batchTime
-            ? Math.ceil(this.batch / 2)
-            : this.batch;
+        elapsed < batchTime / 2 ? Math.min(4 * batch, 2 ** 24) : Math.ceil(batch / (elapsed > 2 * batchTime ? 2 : 1));
       if (performance.now() - lookedAt < batchTime) continue;
       onProgress?.(this.now);
       await new Promise((resolve) => setTimeout(resolve));
       lookedAt = performance.now();
     }
-    return false;
+  }
+
+  /** @internal Whether to stop, and the size of the next batch, as all ranks have them. */
+  protected agree(stop: boolean, batch: number): [boolean, number] {
+    return [stop, batch];
+  }
+
+  /** @internal */
+  protected takeSteps(limit: number, most: number): Promise<boolean> {
+    return this.stepper.advance(limit, most);
   }
 
   /** Makes the device hold every body at the present time. */
@@ -309,11 +327,17 @@ export class Simulation {
       const { device } = this.forces.system;
       const finer = isHermite(this.settings.integrator) && device.capabilities.float64;
       const forces = finer ? { ...this.forces, arithmetic: arithmeticOf('double', device) } : this.forces;
-      const potential = solverOf(this.settings)(forces, ['potential']);
+      const potential = (this.engine.solver ?? solverOf(this.settings))(forces, ['potential']);
       this.gauge = { potential, energy: energyMeter(forces, potential.values) };
     }
     if (!this.gauge.reading) await this.gauge.potential.evaluate();
     return (this.gauge.reading ??= await this.gauge.energy(this.now));
+  }
+
+  /** @internal Each body's potential now, of the bodies' own gravity. */
+  protected async potential(): Promise<Field['values']> {
+    await this.measure();
+    return (this.gauge as Gauge).potential.values;
   }
 
   /** Energies and momenta now, in the bodies' units. */
@@ -324,9 +348,8 @@ export class Simulation {
   /** The density centre, core and Lagrangian radii, binaries and escapers now, in the bodies' units. */
   structure(): Promise<StructureReport> {
     return this.inTurn(async () => {
-      await this.measure();
-      const { values } = (this.gauge as Gauge).potential;
-      return (this.surveyor ??= new Structure(this.forces.system)).measure(this.now, values);
+      const potential = await this.potential();
+      return (this.surveyor ??= new Structure(this.forces.system)).measure(this.now, potential);
     });
   }
 
@@ -346,17 +369,15 @@ export class Simulation {
   }
 
   /** @internal */
-  save(): Promise<SavedRun> {
+  protected async savedRun(): Promise<SavedRun> {
     const { bodies, frame } = this.forces.system;
-    const { settings, initialEnergy } = this;
-    return this.inTurn(async () => ({
-      ...(await this.gridState()),
-      bodies,
-      frame,
-      settings,
-      initialEnergy,
-      time: this.now,
-    }));
+    const { settings, initialEnergy, time } = this;
+    return { ...(await this.gridState()), bodies, frame, settings, initialEnergy, time };
+  }
+
+  /** @internal */
+  save(): Promise<SavedRun> {
+    return this.inTurn(() => this.savedRun());
   }
 
   /** Gives back the device memory. */

@@ -4,9 +4,11 @@
  */
 import type { DeviceBuffer } from '../device/buffer.js';
 import type { Device } from '../device/device.js';
-import type { NumberType, Real, Type, Vec3, VectorType, Wide } from '../kernel/index.js';
+import type { HostArray, NumberType, Real, Type, Vec3, VectorType, Wide } from '../kernel/index.js';
 import { decode, encode, f32, f64, tuple, vec3Of, wideType } from '../kernel/index.js';
 import type { Bodies } from './bodies.js';
+import type { Communicator } from './communicator.js';
+import { alone } from './communicator.js';
 import type { Frame, Triple } from './frame.js';
 import { massUnit } from './frame.js';
 
@@ -57,6 +59,8 @@ export class System {
     readonly bodies: Omit<Bodies, 'position' | 'velocity'>,
     readonly frame: Frame,
     lengths: Float64Array | undefined,
+    /** The ranks whose systems together are all the bodies. */
+    readonly communicator: Communicator = alone,
   ) {
     const { n, mass } = bodies;
     this.n = n;
@@ -112,6 +116,16 @@ export class System {
 
   inputIndex(place: number): number {
     return this.order ? this.order[place] : place;
+  }
+
+  /** Takes rows of equal length from the device's order to the input's, or back. */
+  reorder<A extends HostArray>(rows: A, direction: 'to input' | 'to device'): A {
+    const [moved, width] = [this.order ? rows.slice() : rows, rows.length / this.n];
+    this.order?.forEach((body, place) => {
+      const [from, to] = direction === 'to input' ? [place, body] : [body, place];
+      for (let k = 0; k < width; k++) moved[to * width + k] = rows[from * width + k];
+    });
+    return moved as A;
   }
 
   idAt(place: number): bigint {

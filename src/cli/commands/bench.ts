@@ -18,6 +18,7 @@ const benchmarks: Record<string, () => Promise<Benchmark>> = {
   cholesky: async () => (await import('../../bench/linalg.js')).benchCholesky,
   draw: async () => (await import('../../bench/draw.js')).benchDraw,
   equilibrium: async () => (await import('../../bench/equilibrium.js')).benchEquilibrium,
+  curvature: async () => (await import('../../bench/curvature.js')).benchCurvature,
   hermite: async () => (await import('../../bench/hermite.js')).benchHermite,
 };
 

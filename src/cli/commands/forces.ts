@@ -3,9 +3,10 @@ import type { Command } from 'commander';
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import type { Bodies } from '../../nbody/bodies.js';
+import type { Ranks } from '../../nbody/distributed/ranks.js';
 import type { ForceErrors } from '../../nbody/force-errors.js';
 import type { ForceResult } from '../../nbody/forces.js';
-import { withDevice } from '../device.js';
+import { onRanks, withDevice } from '../device.js';
 import { type InputFlags, addInputOptions } from '../input.js';
 import { type CommonFlags, counting, defineCommand } from '../options.js';
 import { type PhysicsFlags, addPhysicsOptions, describeForces, loadBodiesFor, physicsOptions } from '../physics.js';
@@ -13,21 +14,37 @@ import { note, report } from '../report.js';
 
 type Flags = InputFlags & PhysicsFlags & CommonFlags & { out?: string; jerk?: boolean; check?: number };
 
-async function write(path: string, { n, id }: Bodies, { acceleration, jerk, potential }: ForceResult): Promise<void> {
-  const [{ csvChunks }, { writeAtomically }] = await Promise.all([
+/** Rank 0 writes every rank's rows, some thousands at a time. */
+async function write(
+  path: string,
+  { communicator }: Ranks,
+  { n, id }: Bodies,
+  { acceleration, jerk, potential }: ForceResult,
+): Promise<void> {
+  const [{ rowChunks }, { writeAtomically }] = await Promise.all([
     import('../../io/csv.js'),
     import('../../io/files.js'),
   ]);
-  const header = ['id', 'ax', 'ay', 'az', ...(jerk ? ['jx', 'jy', 'jz'] : []), 'pot'];
+  const { onFirstRank } = await import('../../nbody/communicator.js');
   const vector = (values: Float64Array | undefined, body: number): Iterable<number> =>
     values?.subarray(3 * body, 3 * body + 3) ?? [];
-  await writeAtomically(
-    path,
-    csvChunks(header, n, (body) => [id[body], ...vector(acceleration, body), ...vector(jerk, body), potential[body]]),
+  const chunks = rowChunks(
+    n,
+    (body) => [id[body], ...vector(acceleration, body), ...vector(jerk, body), potential[body]],
+    ',',
   );
+  const answer = ({ rank }: { rank: number }): Uint8Array =>
+    Buffer.from((rank === communicator.rank && (chunks.next().value as string)) || '');
+  function* text(ask: (question: { rank: number }) => Uint8Array[]): Generator<string | Uint8Array> {
+    yield `id,ax,ay,az,${jerk ? 'jx,jy,jz,' : ''}pot\n`;
+    for (let rank = 0; rank < communicator.size; rank++)
+      for (let chunk; (chunk = ask({ rank })[rank]).length > 0;) yield chunk;
+  }
+  await onFirstRank(communicator, answer, (ask) => writeAtomically(path, text(ask)));
 }
 
 async function check(
+  ranks: Ranks,
   device: Device,
   flags: Flags,
   bodies: Bodies,
@@ -36,8 +53,24 @@ async function check(
 ): Promise<ForceErrors> {
   const { forceErrors } = await import('../../nbody/force-errors.js');
   const compare = (on: Device): Promise<ForceErrors> =>
-    forceErrors(on, bodies, result.settings, result.acceleration, count);
-  return device.capabilities.float64 ? compare(device) : withDevice({ ...flags, device: 'cpu' }, compare);
+    forceErrors(on, bodies, result.settings, result.acceleration, count, ranks.communicator);
+  return device.capabilities.float64 ? compare(device) : withDevice({ ...flags, device: 'cpu' }, compare, ranks);
+}
+
+async function sum(ranks: Ranks, device: Device, inputs: string[], flags: Flags): Promise<void> {
+  const { sumOverRanks } = await import('../../nbody/communicator.js');
+  const bodies = await loadBodiesFor(device, inputs, flags, ranks);
+  const result = await ranks.forces(device, bodies, { ...physicsOptions(flags), jerk: flags.jerk });
+  const [n] = sumOverRanks(ranks.communicator, [bodies.n]);
+  note(describeForces(device, { ...bodies, n }, result.settings, ranks.size));
+  const errors = flags.check === undefined ? undefined : await check(ranks, device, flags, bodies, result, flags.check);
+  if (flags.out !== undefined) await write(flags.out, ranks, bodies, result);
+  const lines = flags.out === undefined ? [] : [`wrote ${flags.out}`];
+  if (errors) {
+    const [median, percentile] = [errors.median, errors.percentile99].map((error) => error.toExponential(2));
+    lines.push(`error of ${errors.count} bodies: median ${median}, 99th percentile ${percentile}`);
+  }
+  report(flags, { n, device: device.backend, ranks: ranks.size, ...result.settings, check: errors }, lines.join('\n'));
 }
 
 export function register(program: Command): void {
@@ -49,30 +82,10 @@ export function register(program: Command): void {
   addInputOptions(addPhysicsOptions(command)).action(async (inputs: string[], flags: Flags) => {
     if (flags.out === undefined && flags.check === undefined)
       throw new VirialError('give --out FILE.csv, --check K, or both');
-    const [{ forces }, { checkWritable }] = await Promise.all([
-      import('../../nbody/forces.js'),
-      import('../../io/files.js'),
-    ]);
-    if (flags.out !== undefined) await checkWritable(flags.out, inputs);
-    await withDevice(flags, async (device) => {
-      const bodies = await loadBodiesFor(device, inputs, flags);
-      const result = await forces(device, bodies, { ...physicsOptions(flags), jerk: flags.jerk });
-      note(describeForces(device, bodies, result.settings));
-      const errors = flags.check === undefined ? undefined : await check(device, flags, bodies, result, flags.check);
-      if (flags.out !== undefined) await write(flags.out, bodies, result);
-      const lines = [
-        ...(flags.out === undefined ? [] : [`wrote ${flags.out}`]),
-        ...(errors
-          ? [
-              `error of ${errors.count} bodies: median ${errors.median.toExponential(2)}, 99th percentile ${errors.percentile99.toExponential(2)}`,
-            ]
-          : []),
-      ];
-      report(
-        flags,
-        { n: bodies.n, device: device.backend, ranks: 1, ...result.settings, check: errors },
-        lines.join('\n'),
-      );
+    const { checkWritable } = await import('../../io/files.js');
+    await onRanks(async (ranks) => {
+      if (flags.out !== undefined && ranks.rank === 0) await checkWritable(flags.out, inputs);
+      await withDevice(flags, (device) => sum(ranks, device, inputs, flags), ranks);
     });
   });
 }

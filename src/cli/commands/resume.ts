@@ -1,7 +1,7 @@
 /** `virial resume`: goes on from a checkpoint. */
 import type { Command } from 'commander';
 import { VirialError } from '../../errors.js';
-import { withDevice } from '../device.js';
+import { onRanks, withDevice } from '../device.js';
 import { defineCommand } from '../options.js';
 import { type PhysicsFlags, addPrecisionOption } from '../physics.js';
 import { type OutputFlags, addOutputOptions } from '../run-options.js';
@@ -12,19 +12,17 @@ export function register(program: Command): void {
   addPrecisionOption(addOutputOptions(command));
   command.action(async (path: string, flags: OutputFlags & Pick<PhysicsFlags, 'precision'>) => {
     const [{ drive }, { checkOutputs }] = await Promise.all([import('../drive.js'), import('../run-outputs.js')]);
-    const [{ readSavedRun }, { Simulation }] = await Promise.all([
-      import('../../nbody/checkpoint.js'),
-      import('../../nbody/simulation.js'),
-    ]);
-    // The checkpoint is the one input that a run may replace, and only with a later one.
-    await checkOutputs({ ...flags, checkpoint: undefined }, [path]);
-    await checkOutputs(flags, []);
-    const saved = await readSavedRun(path, { precision: flags.precision });
-    const { until = flags.until, every } = saved.plan;
-    if (until === undefined && flags.steps === undefined)
-      throw new VirialError(`${path} holds no end time; give --until T`);
-    await withDevice(flags, async (device) => {
-      await drive(await Simulation.restore(device, saved), flags, { until: until ?? saved.time, every }, true);
+    const { readSavedRun } = await import('../../nbody/checkpoint.js');
+    await onRanks(async (ranks) => {
+      // The checkpoint is the one input that a run may replace, and only with a later one.
+      await checkOutputs({ ...flags, checkpoint: undefined }, [path], ranks);
+      await checkOutputs(flags, [], ranks);
+      const saved = await readSavedRun(path, { precision: flags.precision }, ranks.communicator);
+      const { until = flags.until, every } = saved.plan;
+      if (until === undefined && flags.steps === undefined)
+        throw new VirialError(`${path} holds no end time; give --until T`);
+      const plan = { until: until ?? saved.time, every };
+      await withDevice(flags, async (device) => drive(await ranks.restore(device, saved), flags, plan, true), ranks);
     });
   });
 }

@@ -1,10 +1,11 @@
 /** `virial run`: evolves bodies. */
 import type { Command } from 'commander';
 import type { Device } from '../../device/device.js';
+import type { Ranks } from '../../nbody/distributed/ranks.js';
 import type { Integrator } from '../../nbody/options.js';
 import { integratorNames } from '../../nbody/options.js';
 import type { Simulation } from '../../nbody/simulation.js';
-import { withDevice } from '../device.js';
+import { onRanks, withDevice } from '../device.js';
 import { type InputFlags, addInputOptions } from '../input.js';
 import { defineCommand, positive } from '../options.js';
 import { type PhysicsFlags, addPhysicsOptions, loadBodiesFor, physicsOptions, short } from '../physics.js';
@@ -33,30 +34,25 @@ export function addIntegratorOptions(command: Command): Command {
 }
 
 /** A bound system far from equilibrium is rarer than a wrong G. */
-function warnOfUnits({ initialEnergy: { virialRatio }, settings, forces }: Simulation): void {
+function warnOfUnits({ initialEnergy: { virialRatio }, settings, forces, size }: Simulation): void {
   const plausible = virialRatio <= 0 || (virialRatio > 0.01 && virialRatio < 3);
-  if (plausible || settings.external.length > 0 || forces.system.massive < 16) return;
+  if (plausible || settings.external.length > 0 || size.massive < 16) return;
   const balancing = short(2 * virialRatio * forces.system.frame.G, 2);
   warn(
     `the virial ratio K/|W| is ${short(virialRatio, 2)}, not near 0.5 as it would be with G = ${balancing}; check --units or --G`,
   );
 }
 
-/** The simulation, and one dynamical time on from its start. The bodies' arrays are let go once they are on the device. */
-async function start(device: Device, inputs: string[], flags: RunFlags): Promise<[Simulation, number]> {
-  const [{ Simulation }, { measureBulk }] = await Promise.all([
-    import('../../nbody/simulation.js'),
-    import('../../nbody/frame.js'),
-  ]);
-  const bodies = await loadBodiesFor(device, inputs, flags);
+/** The bodies' arrays are let go once they are on the device. */
+async function start(ranks: Ranks, device: Device, inputs: string[], flags: RunFlags): Promise<Simulation> {
+  const bodies = await loadBodiesFor(device, inputs, flags, ranks);
   const { dt, eta, steps } = flags;
   const name = flags.integrator ?? (steps !== undefined && eta === undefined ? 'leapfrog' : undefined);
-  const simulation = await Simulation.create(device, bodies, {
+  return ranks.simulation(device, bodies, {
     ...physicsOptions(flags),
     ...(await techniqueSolver(flags)),
     integrator: { name, dt, eta },
   });
-  return [simulation, bodies.time + Number(measureBulk(bodies, bodies.units.G).dynamicalTime.toPrecision(1))];
 }
 
 export function register(program: Command): void {
@@ -65,11 +61,15 @@ export function register(program: Command): void {
   addInputOptions(addTechniqueOption(addPhysicsOptions(addIntegratorOptions(addOutputOptions(command)))));
   command.action(async (inputs: string[], flags: RunFlags) => {
     const [{ drive }, { checkOutputs }] = await Promise.all([import('../drive.js'), import('../run-outputs.js')]);
-    await checkOutputs(flags, inputs);
-    await withDevice(flags, async (device) => {
-      const [simulation, until] = await start(device, inputs, flags);
-      warnOfUnits(simulation);
-      await drive(simulation, flags, { until }, false);
+    await onRanks(async (ranks) => {
+      await checkOutputs(flags, inputs, ranks);
+      const run = async (device: Device): Promise<void> => {
+        const simulation = await start(ranks, device, inputs, flags);
+        warnOfUnits(simulation);
+        const until = simulation.time + Number(simulation.forces.system.frame.dynamicalTime.toPrecision(1));
+        await drive(simulation, flags, { until }, false);
+      };
+      await withDevice(flags, run, ranks);
     });
   });
 }

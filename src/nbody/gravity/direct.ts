@@ -27,7 +27,7 @@ const listSubset = kernel(
 /** The buffer of points, and a function that refreshes it from the state. */
 function pointsOf(system: System, { points }: Physics): [DeviceBuffer, () => void] {
   const { traits, position, velocity, n } = system;
-  const buffer = system.buffer('points', points.type, points.lengthFor(n));
+  const buffer = system.lend('points', points.type, points.lengthFor(n));
   const state = { traits: input(traits.type), position: input(position.type), velocity: input(velocity.type) };
   const narrow = kernel('narrow', { ...state, points: output(points.type), n: u32 }, (args, { id }) => {
     when(id.lt(args.n), () => {

@@ -5,6 +5,8 @@
  * cycle, so the B (B + 1) / 2 first tiles cover every pair. A group takes one tile and adds its two results to slots of
  * a scratch ring, one ring for targets and one for sources. No two tiles of a launch share a slot, so the sums need no
  * atomics, have a fixed order and suit any scale. `total` then adds up a body's slots and clears them.
+ *
+ * The same B² tiles also meet two sets of points, the first half of a buffer as sources and the second as targets.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
 import type { Capabilities, Kernel, OutputArray, U32, Wide } from '../../kernel/index.js';
@@ -22,8 +24,10 @@ export interface Tuning extends TileShape {
   readonly residentGroups?: number;
 }
 
-/** Scratch may take this much a body, by the bytes of a sum, or the fixed amount if that is more.
- More scratch means fewer, fuller launches. */
+/**
+ * Scratch may take this much a body, by the bytes of a sum, or the fixed amount if that is more.
+ * More scratch means fewer, fuller launches.
+ */
 const scratchPerBody: Record<number, number> = { 4: 96, 8: 48 };
 const leastScratch = 8 * 2 ** 20;
 
@@ -72,7 +76,7 @@ export class SymmetricSchedule {
   readonly scratch: DeviceBuffer<Wide>;
   private readonly kernel: Kernel;
   private readonly size: number;
-  private readonly blocks: number;
+  readonly blocks: number;
   private readonly tiles: number;
   /** Slots in each of the two rings: a whole number of times round the blocks. */
   private readonly slots: number;
@@ -81,11 +85,13 @@ export class SymmetricSchedule {
     private readonly system: System,
     private readonly physics: Physics,
     private readonly tuning: Tuning,
+    /** For two sets: the points in each, a whole number of blocks. */
+    private readonly half = 0,
   ) {
     const { interaction, sum, points, softeningType } = physics;
     const size = (this.size = tuning.threads * tuning.perThread);
-    const blocks = (this.blocks = Math.ceil(system.massive / size));
-    this.tiles = (blocks * (blocks + 1)) / 2;
+    const blocks = (this.blocks = Math.ceil((half || system.massive) / size));
+    this.tiles = half ? blocks ** 2 : (blocks * (blocks + 1)) / 2;
     let slots = blocks;
     while (groupsWithin(slots, blocks) < Math.min(tuning.groups, this.tiles)) slots += blocks;
     this.slots = slots;
@@ -110,9 +116,9 @@ export class SymmetricSchedule {
           points: args.points,
           softening: args.softening,
           n: args.n,
-          firstTarget: target.mul(size),
+          firstTarget: (half ? target.add(args.blocks) : target).mul(size),
           firstSource: target.add(offset).rem(args.blocks).mul(size),
-          equalMasses: system.equalMasses && interaction.odd,
+          equalMasses: system.equalMasses && interaction.odd && !half,
           addToTarget: adder(slot.rem(args.slots)),
           addToSource: adder(slot.add(offset).rem(args.slots).add(args.slots)),
         };
@@ -129,24 +135,38 @@ export class SymmetricSchedule {
       .add(component * this.size);
   }
 
-  launch(points: DeviceBuffer): void {
-    const { system, scratch, blocks, slots, tiles, tuning } = this;
-    const fixed = { points, scratch, n: system.massive, blocks, slots, softening: this.physics.softening };
-    for (let first = 0; first < tiles; first += tuning.groups) {
+  /** For two sets, `offsets` is the range of them to take. */
+  launch(points: DeviceBuffer, offsets?: [number, number]): void {
+    const { system, scratch, blocks, slots, tuning } = this;
+    const [firstTile, tiles] = offsets?.map((offset) => offset * blocks) ?? [0, this.tiles];
+    const fixed = {
+      points,
+      scratch,
+      n: 2 * this.half || system.massive,
+      blocks,
+      slots,
+      softening: this.physics.softening,
+    };
+    for (let first = firstTile; first < tiles; first += tuning.groups) {
       const grid = { groups: Math.min(tuning.groups, tiles - first), threads: tuning.threads };
       const start = { firstOffset: Math.floor(first / blocks), firstBlock: first % blocks, firstSlot: first % slots };
       system.device.launch(this.kernel, grid, { ...fixed, ...start } as never);
     }
   }
 
-  /** In a later kernel: the sums of a massive body. It must run once for each of them. */
-  total(scratch: OutputArray<Wide>, body: U32): Wide[] {
+  /** In a later kernel: the sums of a massive body, or of a point of one of two sets. It must run once for each. */
+  total(scratch: OutputArray<Wide>, body: U32, set?: 'targets' | 'sources'): Wide[] {
     const { sum, interaction } = this.physics;
     const totals = variable(zeros(sum, interaction.width), 'total');
     const within = body.rem(this.size);
     const eachCell = (visit: (cells: U32[]) => void): void => {
       const cellsOf = (slot: U32): U32[] => totals.map((_, k) => this.cell(slot, k, within));
-      loop(body.div(this.size), 2 * this.slots, (slot) => visit(cellsOf(slot)), { step: this.blocks, unroll: 8 });
+      loop(
+        body.div(this.size).add(set === 'sources' ? this.slots : 0),
+        (set === 'targets' ? 1 : 2) * this.slots,
+        (slot) => visit(cellsOf(slot)),
+        { step: this.blocks, unroll: 8 },
+      );
     };
     // Two loops, so that no load waits behind a store.
     eachCell((cells) => totals.set(totals.map((total, k) => total.add(scratch.at(cells[k])))));

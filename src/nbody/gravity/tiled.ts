@@ -61,10 +61,12 @@ export class TiledSchedule {
     private readonly system: System,
     private readonly physics: Physics,
     private readonly maxTargets: number,
+    /** The points that pull, from the start of a pack. */
+    private readonly range = { start: 0, end: system.massive },
   ) {
     const { simd, processors, sharedBytes, watchdog } = system.device.capabilities;
     const { interaction, sum, precision } = physics;
-    const sources = Math.max(system.massive, 1);
+    const sources = Math.max(range.end - range.start, 1);
     this.threads = simd ? 1 : sharedBytes >= 32_768 ? 128 : 64;
     this.perThread = simd ? 1 : interaction.depth === 1 && precision === 'single' ? 4 : 2;
     this.groups = simd ? Math.min(8 * processors, Math.ceil((maxTargets * sources) / 2 ** 14)) : 4 * processors;
@@ -99,8 +101,10 @@ export class TiledSchedule {
   /** The sources of part `index` out of `parts`. */
   private share(index: U32, parts: U32): [U32, U32] {
     const { lanes } = this.physics.points;
-    const each = ceilDivide(u32(Math.ceil(this.system.massive / lanes)), parts).mul(lanes);
-    return [index.mul(each).min(this.system.massive), index.add(1).mul(each).min(this.system.massive)];
+    const { start, end } = this.range;
+    const each = ceilDivide(u32(Math.ceil(Math.max(end - start, 0) / lanes)), parts).mul(lanes);
+    const edge = (part: U32): U32 => part.mul(each).add(start).min(end);
+    return [edge(index), edge(index.add(1))];
   }
 
   private onCpu(args: Traced<TiledParameters>, thread: Thread): void {
@@ -161,7 +165,7 @@ export class TiledSchedule {
             accumulate(parts[k], terms, sourceMass, 'target');
           });
         };
-        loop(row, size, meetSource, { step: rows, unroll: 2 });
+        loop(row, size, meetSource, { step: rows, unroll: interaction.depth === 1 ? 8 : 2 });
         mine.forEach(({ totals }, k) => totals.set(add(totals, parts[k].map(sum))));
       };
       loop(from, to, meetTile, { step: threads });

@@ -6,6 +6,7 @@
 import type { DeviceBuffer } from '../../device/buffer.js';
 import type { U32 } from '../../kernel/index.js';
 import { allFinite, f32, input, kernel, length, loopWhile, output, u32, variable, when } from '../../kernel/index.js';
+import { gatherValues } from '../communicator.js';
 import type { Forces, Solver } from '../gravity/solver.js';
 import { gridOver } from '../gravity/solver.js';
 import { BodyFault, noteFault } from './stepper.js';
@@ -85,15 +86,16 @@ export class BlockLeapfrog extends WholeSteps {
       this.kick({ dt, from, closing: tick > 0 ? 1 : 0, opening: 1, tag });
       populations.fill(0, from);
       (await this.census.read()).forEach((count, cell) => (populations[cell % censusWidth] += count));
-      const deepest = populations.findLastIndex((count) => count > 0);
-      if (deepest > deepestLevel) {
+      const ownDeepest = populations.findLastIndex((count) => count > 0);
+      if (ownDeepest > deepestLevel) {
         throw new BodyFault(
           'step too short',
-          (await this.levels.read()).indexOf(deepest),
+          (await this.levels.read()).indexOf(ownDeepest),
           this.progress.whole + tag + tick / ticks,
         );
       }
 
+      const deepest = Math.max(...gatherValues(this.forces.system.communicator, ownDeepest));
       this.drift(dt / 2 ** deepest);
       tick += ticks / 2 ** deepest;
       from = deepestLevel - Math.log2(tick & -tick);

@@ -11,7 +11,7 @@ export abstract class WholeSteps implements Stepper {
   readonly columns: Record<string, DeviceBuffer>;
   progress: Progress = { whole: 0, fraction: 0, steps: 0, bodySteps: 0 };
   /** Holds the bodies' own gravity at their present positions, between steps. */
-  protected readonly field: Field;
+  readonly field: Field;
   protected readonly faults: DeviceBuffer<U32>;
 
   constructor(

@@ -10,7 +10,7 @@
  * depends on no earlier step. For a cell at distance d it counts as no more than that of the whole mass at d, or a dense
  * clump's pull on itself would excuse large errors in its orbit.
  */
-import type { Bool, Kernel, ValueOf } from '../../kernel/index.js';
+import type { Bool, F32, Vec3, Kernel, ValueOf } from '../../kernel/index.js';
 import {
   bool,
   dot,
@@ -26,13 +26,14 @@ import {
   u32,
   variable,
   vec3f,
+  vec4f,
   when,
 } from '../../kernel/index.js';
 import type { Physics } from '../gravity/points.js';
 import type { Test } from './cells.js';
 import { momentsType } from './cells.js';
 import { nodeType } from './octree.js';
-import { errorScale, plainShare, regionSize, steepParent, stragglerGroup, widestAngle } from './tuning.js';
+import { cellCost, errorScale, plainShare, regionSize, steepParent, stragglerGroup, widestAngle } from './tuning.js';
 
 /** `first` and `count` are a range of the list of targets. The allowances are the errors that a cell may have: one for any
  * cell, and one for a cell at unit distance, which falls with its square. */
@@ -44,7 +45,7 @@ export const groupType = record({
   first: u32,
   count: u32,
   region: u32,
-  unused: u32,
+  district: u32,
 });
 export type Group = ValueOf<typeof groupType>;
 
@@ -76,7 +77,7 @@ export const cutRegions = kernel(
             allowance: f32(0),
             halfSides: vec3f(0),
             farAllowance: f32(0),
-            unused: u32(0),
+            district: u32(0),
           };
           args.groups.set(slot.add(k), { ...blank, first: first.add(from), count: to.sub(from), region: id });
         });
@@ -85,7 +86,10 @@ export const cutRegions = kernel(
   },
 );
 
-/** The kernel that gives each group its box and its allowances. */
+/**
+ * The kernel that gives each group its box and its allowances, and its district: its largest ancestor with at most an
+ * eighth of the bodies. `anchors` are masses beyond the tree, each as its centre and mass, then its mean squared radius.
+ */
 export function measureKernel(physics: Physics, ownSoftening: boolean): Kernel {
   const { points } = physics;
   const tree = {
@@ -99,6 +103,9 @@ export function measureKernel(physics: Physics, ownSoftening: boolean): Kernel {
     groups: output(groupType),
     counter: input(u32),
     n: u32,
+    anchors: input(vec4f),
+    anchorCount: u32,
+    massOfAll: f32,
     theta: f32,
     softening: f32,
   };
@@ -121,30 +128,41 @@ export function measureKernel(physics: Physics, ownSoftening: boolean): Kernel {
         .add(center.map((x) => x.abs()).mul(2 ** -22));
 
       const pull = variable(f32(0), 'pull');
-      const [ancestor, more] = [variable(group.region, 'ancestor'), variable(bool(true), 'more')];
+      const feel = (mass: F32, at: Vec3<F32>, squaredRadius: F32, softening: F32): void => {
+        const farthest = at
+          .sub(center)
+          .map((x) => x.abs())
+          .add(halfSides);
+        pull.set(pull.max(mass.div(dot(farthest, farthest, squaredRadius.add(square(softening))).max(1e-30))));
+      };
+      const [ancestor, district] = [variable(group.region, 'ancestor'), variable(group.region, 'district')];
+      const more = variable(bool(true), 'more');
       loopWhile(
         () => more,
         () => {
-          const cell = points.load(args.points, ancestor.add(args.n));
-          const farthest = cell.motion[0]
-            .map(f32)
-            .sub(center)
-            .map((x) => x.abs())
-            .add(halfSides);
-          const blur = f32(args.moments.at(ancestor)[6].mul(2)).add(
-            square(cell.softening ? f32(cell.softening) : args.softening),
+          const [node, cell] = [args.nodes.at(ancestor), points.load(args.points, ancestor.add(args.n))];
+          feel(
+            f32(cell.mass),
+            cell.motion[0].map(f32),
+            f32(args.moments.at(ancestor)[6].mul(2)),
+            f32(cell.softening ?? args.softening),
           );
-          pull.set(pull.max(f32(cell.mass).div(dot(farthest, farthest, blur).max(1e-30))));
+          district.set(select(node.count.le(args.n.div(8)), ancestor.get(), district));
           more.set(ancestor.ne(0));
-          ancestor.set(args.nodes.at(ancestor).parent);
+          ancestor.set(node.parent);
         },
       );
+      loop(0, args.anchorCount, (k) => {
+        const [{ xyz, w: mass }, { x: squaredRadius }] = [args.anchors.at(k.mul(2)), args.anchors.at(k.mul(2).add(1))];
+        feel(mass, xyz, squaredRadius, args.softening);
+      });
       const tolerance = square(square(args.theta)).mul(args.theta).mul(errorScale);
-      const totalMass = f32(points.load(args.points, args.n).mass);
+      const totalMass = f32(points.load(args.points, args.n).mass).max(args.massOfAll);
       args.groups.set(id, {
         ...group,
         center,
         halfSides,
+        district,
         allowance: pull.mul(tolerance),
         farAllowance: totalMass.mul(tolerance),
       });
@@ -166,8 +184,7 @@ export function judge(group: Group, cell: Test): { asPoint: Bool; asCell: Bool; 
   const massive = cell.radius.ge(0);
   const outside = massive.and(distanceSquared.mul(widestAngle ** 2).gt(square(cell.radius)));
   const asPoint = outside.and(square(square(plainReach)).le(allowance.mul(plainShare)));
-  // A cell costs as much as three bodies.
-  const worthwhile = cell.bodies.sub(1).ge(3);
+  const worthwhile = cell.bodies.eq(0).or(cell.bodies.gt(cellCost));
   const asCell = outside
     .and(asPoint.not())
     .and(worthwhile)

@@ -4,7 +4,7 @@
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
 import type { Kernel, U32, Vec2 } from '../../kernel/index.js';
-import { input, kernel, output, tuple, u32, vec2u, when } from '../../kernel/index.js';
+import { input, kernel, output, tuple, u32, vec2u, vec4f, when } from '../../kernel/index.js';
 import { Scan } from '../../parallel/scan.js';
 import { subsetSummer } from '../gravity/direct.js';
 import type { Quantity } from '../gravity/interaction.js';
@@ -15,7 +15,7 @@ import type { System } from '../system.js';
 import { cellKernel, momentsType, testType } from './cells.js';
 import { cutRegions, groupType, measureKernel } from './groups.js';
 import { Octree } from './octree.js';
-import { fewTargets, walkShapeFor } from './tuning.js';
+import { cellCost, fewTargets, walkShapeFor } from './tuning.js';
 import { walkKernel } from './walk.js';
 
 const countUp = kernel('countUp', { numbers: output(u32), n: u32 }, ({ numbers, n }, { id }) =>
@@ -50,6 +50,29 @@ const clearGroups = kernel(
   },
 );
 
+/** Where `first` and then `count` are in a group. */
+const firstWord = 8;
+
+/** A tree's cells, and its bodies among the points. */
+export interface Cells {
+  readonly tests: DeviceBuffer;
+  readonly points: DeviceBuffer;
+  readonly moments: DeviceBuffer;
+  readonly nodeCount: number;
+  readonly generations: number;
+}
+
+/** The same with other trees after it, whose `roots` come first. */
+export type Grafts = Omit<Cells, 'nodeCount'> & { readonly roots: number };
+
+/** The trees of other ranks. */
+export interface Forest {
+  /** For `measureKernel`. */
+  anchors(cells: Cells): Promise<{ anchors: DeviceBuffer; anchorCount: number; massOfAll: number }>;
+  /** Adds what these groups need of them. */
+  graft(cells: Cells, groups: DeviceBuffer): Promise<Grafts>;
+}
+
 /** The fields of one system share their octree. */
 const octrees = new WeakMap<System, Octree>();
 
@@ -57,8 +80,9 @@ export class TreeField implements Field {
   readonly values: Field['values'];
   /** Called after each phase has been queued, for a benchmark to wait and look at the clock. */
   onPhase?: (name: string) => Promise<void>;
-  /** For each group of the last walk, the cells and the points that it met. */
-  work?: DeviceBuffer<Vec2<U32>>;
+  readonly forest?: Forest;
+  /** The groups of the last walk, and the cells and the points that each met. */
+  private last?: { groups: DeviceBuffer; work: DeviceBuffer<Vec2<U32>> };
   private readonly physics: Physics;
   private readonly octree: Octree;
   private readonly everyone: DeviceBuffer<U32>;
@@ -71,11 +95,13 @@ export class TreeField implements Field {
     private readonly forces: Forces,
     private readonly quantities: readonly Quantity[],
     private readonly theta: number,
+    forestOf?: (physics: Physics) => Forest,
   ) {
     const { system } = forces;
     const { device, traits, position, n } = system;
     const physics = (this.physics = physicsFor(forces, quantities));
     const { points } = physics;
+    this.forest = forestOf?.(physics);
     this.values = system.adopt(device.buffer(tuple(physics.sum, physics.interaction.width), n));
     this.octree = octrees.get(system) ?? new Octree(system);
     octrees.set(system, this.octree);
@@ -111,11 +137,11 @@ export class TreeField implements Field {
   }
 
   async evaluate(subset?: Subset): Promise<void> {
-    const { forces, physics, octree, kernels, values, theta, quantities } = this;
+    const { forces, physics, octree, kernels, values, theta, quantities, forest } = this;
     const { system } = forces;
     const { device, traits, position, n } = system;
     const few = fewTargets(device.capabilities);
-    if (subset && subset.count <= few)
+    if (subset && subset.count <= few && !forest)
       return (this.sumFew ??= subsetSummer(system, physics, Math.min(few, n), values))(subset);
     const launch = (which: Kernel, count: number, args: object): void =>
       device.launch(which, gridOver(count), args as never);
@@ -152,19 +178,49 @@ export class TreeField implements Field {
     const nodeCount = generations[generations.length - 1];
     launch(clearGroups, groups.length, { ...grouping, n: groups.length });
     launch(cutRegions, nodeCount, { ...grouping, nodeCount, groupSize });
-    launch(kernels.measure, mostGroups, { ...grouping, theta, softening: forces.softening });
+    const cells = { tests, points, moments, nodeCount, generations: generations.length };
+    const anchors = (await forest?.anchors(cells)) ?? {
+      anchors: system.buffer('anchors', vec4f, 1),
+      anchorCount: 0,
+      massOfAll: 0,
+    };
+    launch(kernels.measure, mostGroups, { ...grouping, ...anchors, theta, softening: forces.softening });
     await this.onPhase?.('groups');
+    const trees = (await forest?.graft(cells, groups)) ?? { ...cells, roots: 0 };
+    if (forest) await this.onPhase?.('exchange');
 
-    const depth = 16 * Math.ceil(generations.length / 16);
+    const depth = 16 * Math.ceil((trees.generations + Math.ceil(trees.roots / 64)) / 16);
     const walk = this.walks.get(depth) ?? walkKernel({ ...shape, forces, physics, quantities, depth });
     this.walks.set(depth, walk);
     const { watchdog, processors } = device.capabilities;
     const perLaunch = watchdog ? 512 * processors : mostGroups;
     for (let offset = 0; offset < mostGroups; offset += perLaunch) {
       const grid = { groups: Math.min(perLaunch, mostGroups - offset), threads: shape.threads };
-      device.launch(walk, grid, { ...grouping, values, offset, softening: physics.softening } as never);
+      device.launch(walk, grid, {
+        ...grouping,
+        ...trees,
+        firstRoot: nodeCount,
+        values,
+        offset,
+        softening: physics.softening,
+      } as never);
     }
-    this.work = work;
+    this.last = { groups, work };
     await this.onPhase?.('walk');
+  }
+
+  /** What the last walk, which must have been for all, cost each body in points met; in the input's order. */
+  async workOfEach(): Promise<Float32Array> {
+    const { system } = this.forces;
+    const [order, groups, work] = await Promise.all(
+      [this.octree.keys.order, this.last?.groups, this.last?.work].map(async (buffer) => (await buffer?.read()) ?? []),
+    );
+    const costs = new Float32Array(system.n);
+    for (let group = 0; 2 * group < work.length; group++) {
+      const [first, count] = groups.slice(groupType.width * group + firstWord, groupType.width * group + firstWord + 2);
+      const cost = cellCost * work[2 * group] + work[2 * group + 1];
+      for (let place = first; place < first + count; place++) costs[system.inputIndex(order[place])] = cost;
+    }
+    return costs;
   }
 }

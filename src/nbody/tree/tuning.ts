@@ -21,6 +21,9 @@ export const plainShare = 0.1;
 /** No cell is accepted whose radius is more than this times its distance. */
 export const widestAngle = 0.8;
 
+/** What meeting a cell costs, in points. */
+export const cellCost = 3;
+
 /** A group has `threads × perThread` targets. */
 export interface WalkShape {
   readonly threads: number;

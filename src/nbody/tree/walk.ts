@@ -53,9 +53,29 @@ const parametersOf = ({ forces, physics }: Walk) => ({
   work: output(vec2u),
   n: u32,
   offset: u32,
+  /** The roots of other ranks' trees, which lie side by side. */
+  firstRoot: u32,
+  roots: u32,
   softening: physics.softeningType,
 });
 type Args = Traced<ReturnType<typeof parametersOf>>;
+
+/** Puts the roots on the stack as families, the tree's own as a family of one. Gives how many. */
+function pushRoots({ firstRoot, roots }: Args, push: (place: U32, family: U32) => void): U32 {
+  const families = roots.add(7).div(8);
+  push(families, u32(0));
+  loop(0, families, (k) =>
+    push(
+      k,
+      firstRoot
+        .add(k.mul(8))
+        .mul(8)
+        .add(roots.sub(k.mul(8)).min(8))
+        .sub(1),
+    ),
+  );
+  return families.add(1);
+}
 
 /**
  * Each turn takes a few families of siblings off the group's stack, and a thread judges each child. One packed prefix
@@ -84,9 +104,10 @@ function walkOnGpu(walk: Walk, args: Args, thread: Thread): void {
       };
     });
     const work = variable(vec2u(0), 'work');
-    const top = variable(u32(1), 'top');
-    // The root is a family of one.
-    when(thread.local.eq(0), () => stack.set(0, 0));
+    const top = variable(
+      pushRoots(args, (place, family) => when(thread.local.eq(0), () => stack.set(place, family))),
+      'top',
+    );
     barrier();
 
     const turn = (): void => {
@@ -203,8 +224,10 @@ function walkOnCpu(walk: Walk, args: Args, thread: Thread): void {
     };
 
     const work = variable(vec2u(0), 'work');
-    const top = variable(u32(1), 'top');
-    stack.set(0, 0);
+    const top = variable(
+      pushRoots(args, (place, family) => stack.set(place, family)),
+      'top',
+    );
     const visit = (node: U32): void => {
       const test = args.tests.at(node);
       const { asPoint, asCell, open } = judge(group, test);

@@ -26,43 +26,64 @@ export function cloudRows(n: number, seed = 1) {
   ]);
 }
 
+/** Three-point Gauss quadrature, which is exact for these polynomials. */
+function gauss(f, a, b) {
+  const at = (t) => f((a + b) / 2 + ((b - a) / 2) * t);
+  return ((b - a) / 18) * (5 * at(-Math.sqrt(0.6)) + 8 * at(0) + 5 * at(Math.sqrt(0.6)));
+}
+
+/** The cubic spline's density times r^power, integrated over a range of r within its support h. */
+function splineIntegral(power, a, b, h) {
+  const inner = (r) => (1 - 6 * (r / h) ** 2 + 6 * (r / h) ** 2 * (r / h)) * (power === 2 ? r * r : r);
+  const outer = (r) => 2 * (1 - r / h) ** 2 * (1 - r / h) * (power === 2 ? r * r : r);
+  return (
+    (32 / (h * h * h)) *
+    (gauss(inner, Math.min(a, h / 2), Math.min(b, h / 2)) + gauss(outer, Math.max(a, h / 2), Math.max(b, h / 2)))
+  );
+}
+
 /** The potential of a unit mass, and the size of its pull over r, as the command line defines each kind. */
-export const kernels = {
-  plummer: (r, e) => [-1 / Math.hypot(r, e), Math.hypot(r, e) ** -3],
-  additive: (r, e) => [-(2 * r + e) / (2 * (r + e) ** 2), (r + e) ** -3],
-  /** By integrating the cubic spline's density, in place of its closed forms. */
-  spline(r, e) {
-    const h = 2.8 * e;
-    if (r >= h) return [-1 / r, r ** -3];
-    const density = (u) => (32 / h ** 3) * (u < 0.5 ? 1 - 6 * u * u + 6 * u ** 3 : 2 * (1 - u) ** 3);
-    const gauss = (f, a, b) => {
-      const at = (t) => f((a + b) / 2 + ((b - a) / 2) * t);
-      return ((b - a) / 18) * (5 * at(-Math.sqrt(0.6)) + 8 * at(0) + 5 * at(Math.sqrt(0.6)));
-    };
-    const integral = (f, a, b) =>
-      gauss(f, Math.min(a, h / 2), Math.min(b, h / 2)) + gauss(f, Math.max(a, h / 2), Math.max(b, h / 2));
-    const inside = integral((s) => density(s / h) * s * s, 0, r);
-    const outside = integral((s) => density(s / h) * s, r, h);
-    return r === 0 ? [-outside, 0] : [-inside / r - outside, inside / r ** 3];
+const kernels = {
+  plummer: {
+    potential: (r, e) => -1 / Math.sqrt(r * r + e * e),
+    strength: (r, e) => 1 / ((r * r + e * e) * Math.sqrt(r * r + e * e)),
+  },
+  additive: {
+    potential: (r, e) => -(2 * r + e) / (2 * (r + e) ** 2),
+    strength: (r, e) => 1 / ((r + e) ** 2 * (r + e)),
+  },
+  // From the density, in place of the closed forms.
+  spline: {
+    potential: (r, e, h = 2.8 * e) =>
+      r >= h ? -1 / r : -(r && splineIntegral(2, 0, r, h) / r) - splineIntegral(1, r, h, h),
+    strength: (r, e, h = 2.8 * e) => r && (r >= h ? 1 : splineIntegral(2, 0, r, h)) / (r * r * r),
   },
 };
 
+/** Every device meets the same systems, so each is summed once. */
+const summed = new Map();
+
 export function directSum({ n, mass, position }, softening: number | ArrayLike<number> = 0, kind = 'plummer') {
-  const [acceleration, potential] = [new Float64Array(3 * n), new Float64Array(n)];
+  const key = `${kind} ${softening} ${mass} ${position}`;
+  if (summed.has(key)) return summed.get(key);
+  const [acceleration, potential, kernel] = [new Float64Array(3 * n), new Float64Array(n), kernels[kind]];
+  const lengths = typeof softening === 'number' ? new Float64Array(n).fill(softening) : Float64Array.from(softening);
   for (let i = 0; i < n; i++) {
     for (let j = 0; j < n; j++) {
       if (i === j || mass[j] === 0) continue;
-      const d = [
-        position[3 * j] - position[3 * i],
-        position[3 * j + 1] - position[3 * i + 1],
-        position[3 * j + 2] - position[3 * i + 2],
-      ];
-      const length = typeof softening === 'number' ? softening : Math.max(softening[i], softening[j]);
-      const [phi, strength] = kernels[kind](Math.sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]), length);
-      potential[i] += mass[j] * phi;
-      for (let k = 0; k < 3; k++) acceleration[3 * i + k] += mass[j] * strength * d[k];
+      const dx = position[3 * j] - position[3 * i];
+      const dy = position[3 * j + 1] - position[3 * i + 1];
+      const dz = position[3 * j + 2] - position[3 * i + 2];
+      const r = Math.sqrt(dx * dx + dy * dy + dz * dz);
+      const length = Math.max(lengths[i], lengths[j]);
+      const pull = mass[j] * kernel.strength(r, length);
+      potential[i] += mass[j] * kernel.potential(r, length);
+      acceleration[3 * i] += pull * dx;
+      acceleration[3 * i + 1] += pull * dy;
+      acceleration[3 * i + 2] += pull * dz;
     }
   }
+  summed.set(key, { acceleration, potential });
   return { acceleration, potential };
 }
 

@@ -1,4 +1,5 @@
 /** Two ways to run block steps with no word from the host: three launches a step, or many steps in one small group. */
+import type { DeviceBuffer } from '../../../device/buffer.js';
 import type { Bool, U32, Vec3 } from '../../../kernel/index.js';
 import {
   Uint64,
@@ -15,17 +16,25 @@ import {
   vec3u,
   when,
 } from '../../../kernel/index.js';
+import type { Physics } from '../../gravity/points.js';
 import { gridOver } from '../../gravity/solver.js';
 import { sumOverSources } from '../../gravity/source-loops.js';
 import type { TiledSchedule } from '../../gravity/tiled.js';
 import { listStart } from '../../gravity/tiled.js';
+import type { System } from '../../system.js';
 import { noFault } from '../stepper.js';
 import type { HermiteBodies, State } from './body.js';
 import type { Time } from './clock.js';
 import { after, bankStart, cells, isLater, readTime, shallowestAt, writeTime } from './clock.js';
 
 /** Queues up to `count` block steps. Those that would end after the limit, or follow a fault, do nothing. */
-export type BlockSteps = (limit: readonly number[], count: number) => void;
+export type BlockSteps = (limit: readonly number[], count: number) => Promise<void> | void;
+
+/** Sums the forces on a list of bodies, for a later kernel to take with `total`. */
+export interface BlockSums extends Pick<TiledSchedule, 'partials' | 'total'> {
+  launch(points: DeviceBuffer, targets: DeviceBuffer<U32>, countAt: number): Promise<void> | void;
+}
+export type BlockForces = (system: System, physics: Physics) => BlockSums;
 
 export const timeOf = ({ x, y, z }: Vec3<U32>): Time => ({ whole: x, fraction: new Uint64(y, z) });
 
@@ -41,7 +50,7 @@ function tally({ clock }: State, blockSteps: U32, bodySteps: U32): void {
  * Predict all and list those that are due; sum their forces; correct them. The bodies that are due have the deepest
  * levels, and none of them can rise above the others at this time, so their new levels alone give the next block time.
  */
-export function launchedSteps(bodies: HermiteBodies, schedule: TiledSchedule): BlockSteps {
+export function launchedSteps(bodies: HermiteBodies, schedule: BlockSums): BlockSteps {
   const { system } = bodies.forces;
   const { device, n } = system;
   const { sources } = bodies;
@@ -86,13 +95,13 @@ export function launchedSteps(bodies: HermiteBodies, schedule: TiledSchedule): B
   });
 
   const corrections = [0, 1].map((bank) => ({ ...bodies.state, active, partials: schedule.partials, bank }));
-  return (limit, count) => {
+  return async (limit, count) => {
     const predictions = [0, 1].map((bank) => ({ ...bodies.state, ...sources.buffers, active, limit, bank }));
     // An even number, so that bank 0 is the present one again.
     for (let step = 0; step < count + (count % 2); step++) {
       const written = 1 - (step % 2);
       device.launch(predict, gridOver(n), predictions[step % 2]);
-      schedule.launch(bodies.points, active, written);
+      await schedule.launch(bodies.points, active, written);
       device.launch(correct, grid, corrections[written]);
     }
   };

@@ -19,7 +19,7 @@ import { gridOver } from '../../gravity/solver.js';
 import { TiledSchedule, listStart } from '../../gravity/tiled.js';
 import type { Progress, Stepper } from '../stepper.js';
 import { BodyFault, noFault, noteFault } from '../stepper.js';
-import type { BlockSteps } from './block-steps.js';
+import type { BlockForces, BlockSteps, BlockSums } from './block-steps.js';
 import { launchedSteps, loopedSteps, timeOf } from './block-steps.js';
 import type { HermiteSettings, State } from './body.js';
 import { HermiteBodies, fewBodies } from './body.js';
@@ -34,18 +34,19 @@ export class Hermite implements Stepper {
   readonly columns: Record<string, DeviceBuffer>;
   progress: Progress = { whole: 0, fraction: 0, steps: 0, bodySteps: 0 };
   private readonly bodies: HermiteBodies;
-  private readonly schedule: TiledSchedule;
+  private readonly schedule: BlockSums;
   private readonly blockSteps: BlockSteps;
-  private readonly moveAll: (limit: number) => void;
+  private readonly moveAll: (limit: number) => Promise<void>;
 
   constructor(
     private readonly forces: Forces,
     settings: HermiteSettings,
+    blockForces: BlockForces = (system, physics) => new TiledSchedule(system, physics, system.n),
   ) {
     const bodies = (this.bodies = new HermiteBodies(forces, settings));
     const { rates, levels, clock, n } = bodies.state;
     this.columns = { rates, levels, clock };
-    this.schedule = new TiledSchedule(forces.system, bodies.physics, n);
+    this.schedule = blockForces(forces.system, bodies.physics);
     this.blockSteps = n <= fewBodies ? loopedSteps(bodies) : launchedSteps(bodies, this.schedule);
     this.moveAll = this.forAll('hermiteFinish', (state, body, sums, part) =>
       bodies.move(state, body, sums, part, u32(0)),
@@ -56,7 +57,7 @@ export class Hermite implements Stepper {
   private forAll(
     name: string,
     use: (state: State, body: U32, sums: Wide[], part: Wide) => void,
-  ): (time: number) => void {
+  ): (time: number) => Promise<void> {
     const { bodies, schedule } = this;
     const { system } = this.forces;
     const { device, n } = system;
@@ -85,13 +86,13 @@ export class Hermite implements Stepper {
         });
       },
     );
-    return (time) => {
+    return async (time) => {
       const everyone = device.buffer(
         u32,
         new Uint32Array(listStart + n).map((_, k) => (k < listStart ? n : k - listStart)),
       );
       device.launch(predict, gridOver(n), { ...bodies.state, ...sources.buffers, time: wordsOf(time) });
-      schedule.launch(bodies.points, everyone, 0);
+      await schedule.launch(bodies.points, everyone, 0);
       device.launch(apply, gridOver(n), { ...bodies.state, partials: schedule.partials, time: wordsOf(time) });
       everyone.free();
     };
@@ -108,10 +109,10 @@ export class Hermite implements Stepper {
       noteFault(state.clock, allFinite(rates).not(), u32(0), body);
       bodies.setRates(state, body, rates);
     });
-    evaluate(0);
+    await evaluate(0);
     await this.readClock();
     // Snap needs the accelerations of the first pass.
-    if (settings.order === 6) evaluate(0);
+    if (settings.order === 6) await evaluate(0);
 
     await system.briefly(() => this.chooseFirstSteps());
   }
@@ -179,12 +180,12 @@ export class Hermite implements Stepper {
   async advance(limit: number, most: number): Promise<boolean> {
     const { n } = this.forces.system;
     const count = Math.min(most, n <= fewBodies ? 2 ** 24 : Math.min(longestBatch, Math.floor(2 ** 31 / n)));
-    this.blockSteps(wordsOf(limit), count);
+    await this.blockSteps(wordsOf(limit), count);
     return (await this.readClock()) < count;
   }
 
   async finish(limit: number): Promise<void> {
-    this.moveAll(limit);
+    await this.moveAll(limit);
     await this.readClock();
     this.progress = {
       ...this.progress,

@@ -1,0 +1,77 @@
+/** The processes of a run. Every rank makes the same calls in the same order, and each call waits for the others. */
+
+export interface Communicator {
+  readonly rank: number;
+  readonly size: number;
+  /** What each rank gave, in the order of the ranks. */
+  gather(bytes: Uint8Array): Uint8Array[];
+  /** Sends each rank its element, if there is one, and gives what each rank sent here. */
+  exchange(outgoing: readonly (Uint8Array | undefined)[]): Uint8Array[];
+}
+
+export const alone: Communicator = {
+  rank: 0,
+  size: 1,
+  gather: (bytes) => [bytes],
+  exchange: ([bytes = new Uint8Array()]) => [bytes],
+};
+
+export const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
+  new Uint8Array(buffer, byteOffset, byteLength);
+
+/** Bytes as an array of the same kind as `model`. They are copied, since they may lie anywhere. */
+export function arrayLike<A extends ArrayBufferView>(model: A, bytes: Uint8Array): A {
+  return new (model.constructor as new (buffer: ArrayBuffer) => A)(new Uint8Array(bytes).buffer);
+}
+
+export function gatherArrays<A extends ArrayBufferView>(communicator: Communicator, array: A): A[] {
+  return communicator.size === 1
+    ? [array]
+    : communicator.gather(bytesOf(array)).map((bytes) => arrayLike(array, bytes));
+}
+
+/** Each rank's value, which must be plain JSON. */
+export function gatherValues<T>(communicator: Communicator, value: T): T[] {
+  if (communicator.size === 1) return [value];
+  const texts = communicator.gather(new TextEncoder().encode(JSON.stringify(value)));
+  return texts.map((bytes) => JSON.parse(new TextDecoder().decode(bytes)) as T);
+}
+
+/** Element by element and in the order of the ranks, so that all get the same bits. */
+export function sumOverRanks(communicator: Communicator, numbers: ArrayLike<number>): Float64Array {
+  return gatherArrays(communicator, Float64Array.from(numbers)).reduce((sums, next) =>
+    sums.map((sum, k) => sum + next[k]),
+  );
+}
+
+/** Sends bytes to the rank `distance` further round the ring, and gives those from as far behind. */
+export function passOn(communicator: Communicator, bytes: Uint8Array, distance: number): Uint8Array {
+  const { rank, size } = communicator;
+  const outgoing = Array.from({ length: size }, (_, to) =>
+    to === (rank + distance + size) % size ? bytes : undefined,
+  );
+  return communicator.exchange(outgoing)[(rank - distance + size) % size];
+}
+
+/** The part of `n` things in a row that is a rank's own. */
+export function shareOf(
+  { rank, size }: Pick<Communicator, 'rank' | 'size'>,
+  n: number,
+): { start: number; end: number } {
+  return { start: Math.floor((rank * n) / size), end: Math.floor(((rank + 1) * n) / size) };
+}
+
+/** Runs `work` on rank 0, which may put questions to all ranks. The others answer until it is done. */
+export async function onFirstRank<Question extends object>(
+  communicator: Communicator,
+  answer: (question: Question) => Uint8Array,
+  work: (ask: (question: Question) => Uint8Array[]) => Promise<void>,
+): Promise<void> {
+  if (communicator.rank === 0) {
+    await work((question) => (gatherValues(communicator, question), communicator.exchange([answer(question)])));
+    gatherValues(communicator, null);
+  } else {
+    for (let question; (question = gatherValues<Question | null>(communicator, null)[0]);)
+      communicator.exchange([answer(question)]);
+  }
+}

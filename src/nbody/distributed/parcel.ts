@@ -1,0 +1,166 @@
+/** Per-body arrays of any kind as one table, whose rows can be picked, sent and joined without knowing what they mean. */
+import type { Bodies, BodyRanges } from '../bodies.js';
+import type { Communicator } from '../communicator.js';
+import { arrayLike, bytesOf, gatherValues, onFirstRank } from '../communicator.js';
+
+/** `index` is each body's place in the input, and -1 for the stand-in of a rank with none. */
+export type Parcel = Readonly<Record<string, { readonly data: ArrayBufferView; readonly rowBytes: number }>>;
+
+export const indicesOf = (parcel: Parcel): Float64Array => parcel.index.data as Float64Array;
+
+/** `rows` is how many the arrays hold, which is at least 1. */
+export function parcelOf(arrays: Record<string, ArrayBufferView | undefined>, rows: number): Parcel {
+  const present = Object.entries(arrays).flatMap(([name, data]) =>
+    data ? [[name, { data, rowBytes: data.byteLength / rows }]] : [],
+  );
+  return Object.fromEntries(present) as Parcel;
+}
+
+const mapColumns = (parcel: Parcel, change: (column: Parcel[string], name: string) => Uint8Array): Parcel =>
+  Object.fromEntries(
+    Object.entries(parcel).map(([name, column]) => [
+      name,
+      { ...column, data: arrayLike(column.data, change(column, name)) },
+    ]),
+  );
+
+export function pick(parcel: Parcel, rows: ArrayLike<number>): Parcel {
+  return mapColumns(parcel, ({ data, rowBytes }) => {
+    const Unit = rowBytes % 4 === 0 ? Uint32Array : Uint8Array;
+    const width = rowBytes / Unit.BYTES_PER_ELEMENT;
+    const [from, to] = [
+      new Unit(data.buffer as ArrayBuffer, data.byteOffset, data.byteLength / Unit.BYTES_PER_ELEMENT),
+      new Unit(rows.length * width),
+    ];
+    for (let row = 0; row < rows.length; row++)
+      for (let k = 0; k < width; k++) to[row * width + k] = from[rows[row] * width + k];
+    return bytesOf(to);
+  });
+}
+
+export function rowsWhere(parcel: Parcel, holds: (index: number) => boolean): Uint32Array {
+  const indices = indicesOf(parcel);
+  const rows = [];
+  for (let row = 0; row < indices.length; row++) if (holds(indices[row])) rows.push(row);
+  return Uint32Array.from(rows);
+}
+
+/** One row of zeros, of the same columns. */
+export const blankRow = (parcel: Parcel): Parcel => mapColumns(parcel, ({ rowBytes }) => new Uint8Array(rowBytes));
+
+function concatenate(pieces: Uint8Array[]): Uint8Array {
+  const joined = new Uint8Array(pieces.reduce((sum, { length }) => sum + length, 0));
+  pieces.reduce((offset, piece) => (joined.set(piece, offset), offset + piece.length), 0);
+  return joined;
+}
+
+export const pack = (parcel: Parcel): Uint8Array => concatenate(Object.values(parcel).map(({ data }) => bytesOf(data)));
+
+/** The rows of several packed parcels with the columns of `model`, in the input's order. */
+export function join(model: Parcel, packed: Uint8Array[]): Parcel {
+  const wholeRow = Object.values(model).reduce((sum, { rowBytes }) => sum + rowBytes, 0);
+  let before = 0;
+  const joined = mapColumns(model, ({ rowBytes }) => {
+    const [from, to] = [before, (before += rowBytes)];
+    return concatenate(
+      packed.map((bytes) => bytes.subarray((bytes.length / wholeRow) * from, (bytes.length / wholeRow) * to)),
+    );
+  });
+  const indices = indicesOf(joined);
+  if (indices.every((index, row) => row === 0 || indices[row - 1] < index)) return joined;
+  return pick(
+    joined,
+    rowsWhere(joined, () => true).sort((a, b) => indices[a] - indices[b]),
+  );
+}
+
+/** Sends each row to the rank that `rankOf` names, and gives the rows that come here. Stand-ins are dropped. */
+export function deliver(communicator: Communicator, parcel: Parcel, rankOf: (row: number) => number): Parcel {
+  const rows = Array.from({ length: communicator.size }, (): number[] => []);
+  indicesOf(parcel).forEach((index, row) => index >= 0 && rows[rankOf(row)].push(row));
+  return join(parcel, communicator.exchange(rows.map((chosen) => pack(pick(parcel, chosen)))));
+}
+
+/** For every rank, the rows of all ranks whose index passes. */
+export function broadcast(
+  communicator: Communicator,
+  parcel: Parcel,
+  passes: (index: number) => boolean = () => true,
+): Parcel {
+  return join(
+    parcel,
+    communicator.gather(
+      pack(
+        pick(
+          parcel,
+          rowsWhere(parcel, (index) => index >= 0 && passes(index)),
+        ),
+      ),
+    ),
+  );
+}
+
+const bodyRowBytes = { id: 8, mass: 8, position: 24, velocity: 24, type: 1, softening: 8 };
+type BodyArrays = Partial<Pick<Bodies, keyof typeof bodyRowBytes>>;
+
+/** The arrays of some bodies, who may be none. */
+export function parcelOfBodies(bodies: BodyArrays, index: Float64Array): Parcel {
+  const columns = Object.entries(bodyRowBytes).map(
+    ([name, rowBytes]) => [name, { data: bodies[name as keyof BodyArrays], rowBytes }] as const,
+  );
+  return {
+    ...(Object.fromEntries(columns.filter(([, { data }]) => data)) as Parcel),
+    index: { data: index, rowBytes: 8 },
+  };
+}
+
+/** The arrays of bodies that a parcel has. */
+export function bodiesIn(parcel: Parcel, { time, units }: Pick<Bodies, 'time' | 'units'>): Bodies {
+  const arrays = Object.keys(bodyRowBytes).flatMap((name) => (name in parcel ? [[name, parcel[name].data]] : []));
+  return { ...Object.fromEntries(arrays), n: indicesOf(parcel).length, time, ...(units && { units }) } as Bodies;
+}
+
+export const countingFrom = (first: number, n: number): Float64Array => new Float64Array(n).map((_, k) => first + k);
+
+/** Where a rank's share lies among all, and the share with ids of the kind that every rank's fit. */
+export function placeShare<B extends Pick<Bodies, 'n' | 'id'>>(
+  communicator: Communicator,
+  share: B,
+): { share: B; starts: number[] } {
+  const all = gatherValues(communicator, { n: share.n, unsigned: share.id instanceof BigUint64Array });
+  const starts = [0];
+  for (const { n } of all) starts.push(starts[starts.length - 1] + n);
+  const id = all.some(({ unsigned }) => unsigned)
+    ? new BigUint64Array(share.id.buffer, share.id.byteOffset, share.n)
+    : share.id;
+  return { share: { ...share, id }, starts };
+}
+
+/** The same, with the share as a parcel. */
+export function placeBodies(
+  communicator: Communicator,
+  given: Bodies,
+): { share: Bodies; parcel: Parcel; starts: number[] } {
+  const { share, starts } = placeShare(communicator, given);
+  return { share, starts, parcel: parcelOfBodies(share, countingFrom(starts[communicator.rank], share.n)) };
+}
+
+/** Lets `use`, on rank 0, read any range of the bodies that the ranks' shares make up. */
+export async function withAllBodies(
+  communicator: Communicator,
+  given: Bodies,
+  use: (bodies: Bodies | BodyRanges) => Promise<void>,
+): Promise<void> {
+  if (communicator.size === 1) return use(given);
+  const { share, parcel, starts } = placeBodies(communicator, given);
+  const first = starts[communicator.rank];
+  const answer = ({ start, end }: { start: number; end: number }): Uint8Array => {
+    const from = Math.max(start - first, 0);
+    return pack(pick(parcel, countingFrom(from, Math.max(Math.min(end - first, share.n) - from, 0))));
+  };
+  await onFirstRank(communicator, answer, (ask) => {
+    const read = (start: number, end: number): Promise<Bodies> =>
+      Promise.resolve(bodiesIn(join(parcel, ask({ start, end })), share));
+    return use({ n: starts[communicator.size], time: share.time, units: share.units, read });
+  });
+}

@@ -1,0 +1,159 @@
+/**
+ * Direct summation over ranks. Each rank sums its own bodies' pairs, and then the sources travel round a ring, on their
+ * way while the device works on those before. They go only half way round, and the reactions on them go back to their
+ * owner, unless there are test particles or the device has no symmetric schedule: then they go all the way, one-sided.
+ *
+ * A buffer of points holds a visiting rank's in its first half and this rank's in its second, each filled out to one size.
+ */
+import type { DeviceBuffer } from '../../device/buffer.js';
+import type { HostArray, Wide } from '../../kernel/index.js';
+import { input, kernel, output, select, u32, when } from '../../kernel/index.js';
+import { arrayLike, bytesOf, gatherValues, passOn } from '../communicator.js';
+import { directField } from '../gravity/direct.js';
+import type { Physics } from '../gravity/points.js';
+import type { Field, Solver } from '../gravity/solver.js';
+import { gridOver, physicsFor } from '../gravity/solver.js';
+import type { Tuning } from '../gravity/symmetric.js';
+import { SymmetricSchedule, tuningFor } from '../gravity/symmetric.js';
+import { TiledSchedule, listStart } from '../gravity/tiled.js';
+import type { System } from '../system.js';
+
+export const plus = (a: Wide[], b: Wide[]): Wide[] => a.map((value, k) => value.add(b[k]));
+
+interface Ring {
+  readonly system: System;
+  readonly physics: Physics;
+  readonly values: Field['values'];
+  readonly points: DeviceBuffer;
+  /** Points in each half. */
+  readonly half: number;
+}
+
+/** What a rank does with the visitors of each hop: `meet` queues the work, and `settle` follows once they have been passed on. */
+interface Hops {
+  readonly count: number;
+  meet(hop: number): void;
+  settle?(hop: number): Promise<void>;
+}
+
+function symmetricHops({ system, physics, values, points, half }: Ring, tuning: Tuning): Hops {
+  const { device, communicator, n } = system;
+  const schedule = new SymmetricSchedule(system, physics, tuning, half);
+  const { scratch, blocks } = schedule;
+  const reactions = system.adopt(device.buffer(values.type, half));
+  const parameters = {
+    scratch: output(scratch.type),
+    values: output(values.type),
+    reactions: output(values.type),
+    n: u32,
+    half: u32,
+  };
+  const gather = kernel('gatherRing', parameters, (args, { id }) => {
+    when(id.lt(args.half), () => {
+      const sums = schedule.total(args.scratch, id, 'targets');
+      when(id.lt(args.n), () => args.values.set(id, plus(args.values.at(id), sums)));
+      args.reactions.set(id, schedule.total(args.scratch, id, 'sources'));
+    });
+  });
+  const addReactions = kernel(
+    'addReactions',
+    { reactions: input(values.type), values: output(values.type), n: u32 },
+    (args, { id }) => {
+      when(id.lt(args.n), () => args.values.set(id, plus(args.values.at(id), args.reactions.at(id))));
+    },
+  );
+  return {
+    count: Math.floor(communicator.size / 2),
+    meet(hop) {
+      // Ranks that face each other across the ring both have the other's bodies, and take half of the offsets each.
+      const middle = Math.ceil(blocks / 2);
+      const facing: [number, number] = communicator.rank < hop ? [0, middle] : [1, blocks - middle + 1];
+      schedule.launch(points, 2 * hop === communicator.size ? facing : [0, blocks]);
+      device.launch(gather, gridOver(half), { scratch, values, reactions, n, half });
+    },
+    async settle(hop) {
+      const onVisitors = await reactions.read();
+      reactions.write(arrayLike(onVisitors, passOn(communicator, bytesOf(onVisitors), -hop)));
+      device.launch(addReactions, gridOver(n), { reactions, values, n });
+    },
+  };
+}
+
+function oneSidedHops({ system, physics, values, points, half }: Ring, sources: number): Hops {
+  const { device, communicator, n } = system;
+  const schedule = new TiledSchedule(system, physics, n, { start: 0, end: sources });
+  const { partials } = schedule;
+  const targets = system.adopt(
+    device.buffer(
+      u32,
+      new Uint32Array(listStart + n).map((_, k) => (k < listStart ? n : half + k - listStart)),
+    ),
+  );
+  const add = kernel(
+    'addVisitors',
+    { partials: input(partials.type), values: output(values.type), n: u32 },
+    (args, { id }) => {
+      when(id.lt(args.n), () =>
+        args.values.set(id, plus(args.values.at(id), schedule.total(args.partials, id, args.n))),
+      );
+    },
+  );
+  return {
+    count: communicator.size - 1,
+    meet() {
+      schedule.launch(points, targets, 0);
+      device.launch(add, gridOver(n), { partials, values, n });
+    },
+  };
+}
+
+export const ringField: Solver = (forces, quantities) => {
+  const { system } = forces;
+  const { device, communicator, traits, position, velocity, n, massive } = system;
+  const physics = physicsFor(forces, quantities);
+  const { points: layout } = physics;
+  const own = directField(forces, quantities);
+
+  const ranks = gatherValues(communicator, { n, massive });
+  const [most, mostMassive] = (['n', 'massive'] as const).map((key) => Math.max(...ranks.map((rank) => rank[key])));
+  const tuning = ranks.every((rank) => rank.massive === rank.n)
+    ? tuningFor(device.capabilities, physics, most)
+    : undefined;
+  const unit = tuning ? tuning.threads * tuning.perThread : layout.lanes;
+  const half = unit * Math.ceil(most / unit);
+  const points = system.adopt(device.buffer(layout.type, layout.lengthFor(2 * half)));
+  const ring = { system, physics, values: own.values, points, half };
+  const hops = tuning ? symmetricHops(ring, tuning) : oneSidedHops(ring, mostMassive);
+  const travelling = layout.lengthFor(tuning ? half : mostMassive);
+
+  const state = { traits: input(traits.type), position: input(position.type), velocity: input(velocity.type) };
+  const fill = kernel(
+    'fillRing',
+    { ...state, points: output(layout.type), n: u32, massive: u32, half: u32 },
+    (args, { id }) => {
+      when(id.lt(args.half), () => {
+        const body = id.min(args.n.sub(1));
+        const point = layout.narrow(args.traits.at(body), [args.position.at(body), args.velocity.at(body)]);
+        layout.store(args.points, id, select(id.lt(args.massive), point, layout.padding()));
+        layout.store(args.points, id.add(args.half), select(id.lt(args.n), point, layout.padding()));
+      });
+    },
+  );
+
+  return {
+    values: own.values,
+    async evaluate() {
+      device.launch(fill, gridOver(half), { traits, position, velocity, points, n, massive, half });
+      const receive = (sources: HostArray): HostArray => arrayLike(sources, passOn(communicator, bytesOf(sources), 1));
+      let visitors = await points.read(0, travelling);
+      await own.evaluate();
+      visitors = receive(visitors);
+      for (let hop = 1; hop <= hops.count; hop++) {
+        points.write(visitors);
+        hops.meet(hop);
+        if (hop < hops.count) visitors = receive(visitors);
+        await hops.settle?.(hop);
+      }
+    },
+  };
+};

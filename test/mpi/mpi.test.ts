@@ -1,0 +1,136 @@
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import { readBodies } from '../../src/index-node.js';
+import { launchOf } from '../../src/nbody/distributed/launcher.js';
+import { distance } from '../nbody/cases/stepping.js';
+import { program, requireAll, scratch, virial } from '../support.js';
+
+/** The launchers, by the names that Debian gives them so that both can be installed. */
+const launchers = { 'Open MPI': ['mpirun.openmpi', '--oversubscribe', '--quiet'], MPICH: ['mpirun.mpich'] };
+const otherLibrary = { 'Open MPI': 'libmpich.so.12', MPICH: 'libmpi.so.40' };
+const env = { ...process.env, OMPI_ALLOW_RUN_AS_ROOT: '1', OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1' };
+const cpu = ['--device', 'cpu', '--threads', '1'];
+const errorsIn = (text: string) => text.split('\n').filter((line) => line.includes('error:'));
+const isHere = (command: string) => requireAll || !spawnSync(command, ['--version']).error;
+
+function under(family: string, ranks: number, args: string[], more = {}) {
+  const [command, ...flags] = launchers[family];
+  const options = { encoding: 'utf8', env: { ...env, ...more }, timeout: 170_000 } as const;
+  return spawnSync(command, [...flags, '-n', String(ranks), process.execPath, ...args], options);
+}
+
+describe.each(Object.keys(launchers).filter((family) => isHere(launchers[family][0])))('under %s', (family) => {
+  test.each([1, 2, 3, 5])('%d ranks agree with one', (ranks) => {
+    const { status, stdout, stderr } = under(family, ranks, ['test/mpi/scenarios.js', 'cpu']);
+    expect([status, stdout.trim()], stderr).toEqual([0, `${ranks} ranks agree`]);
+  });
+
+  test('long messages go in pieces', () => {
+    const { status, stderr } = under(family, 3, ['test/mpi/pieces.js']);
+    expect(status, stderr).toBe(0);
+  });
+
+  test('bad input on one rank ends all with one message, and so does a library of the other family', () => {
+    const [input, out] = ['bodies.csv', 'forces.csv'].map((name) => join(scratch(), name));
+    writeFileSync(input, 'mass,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0\n1,1,0,0,0,0,0\n1,2,0,0,0,0,0\n-1,3,0,0,0,0,0\n');
+    const args = [program, 'forces', input, ...cpu, '--out', out];
+    const bad = under(family, 2, args);
+    expect([bad.status, errorsIn(bad.stderr)]).toEqual([2, [expect.stringMatching(/line 5.*mass is negative/)]]);
+    const mixed = under(family, 2, args, { VIRIAL_MPI: otherLibrary[family] });
+    expect([mixed.status, errorsIn(mixed.stderr)]).toEqual([
+      2,
+      [expect.stringContaining('does not belong to the library')],
+    ]);
+    expect(existsSync(out)).toBe(false);
+  });
+
+  test('a rank that is killed ends the run, which then resumes on another number of ranks', async () => {
+    const [whole, resumed, checkpoint] = ['whole.csv', 'resumed.csv', 'run.checkpoint'].map((name) =>
+      join(scratch(), name),
+    );
+    const [command, ...flags] = launchers[family];
+    const run = ['run', '--model', 'plummer', '--n', '600', '--dt', '0.001', '--precision', 'double', ...cpu];
+    const keep = ['--until', '1000', '--checkpoint', checkpoint, '--checkpoint-every', '0'];
+    const child = spawn(command, [...flags, '-n', '2', process.execPath, program, ...run, ...keep], {
+      env,
+      stdio: 'ignore',
+    });
+    const ended = once(child, 'exit');
+    while (!existsSync(checkpoint) && child.exitCode === null) await sleep(5);
+    const childrenOf = (pid) =>
+      execFileSync('ps', ['-o', 'pid=,comm=', '--ppid', String(pid)], { encoding: 'utf8' })
+        .trim()
+        .split('\n');
+    const lastRank = (pid) => {
+      const [id, name] = childrenOf(pid).at(-1).trim().split(/\s+/);
+      return name.startsWith('hydra') ? lastRank(id) : Number(id);
+    };
+    process.kill(lastRank(child.pid), 'SIGKILL');
+    expect((await ended)[0]).not.toBe(0);
+
+    const { stdout } = under(family, 3, [
+      program,
+      'resume',
+      checkpoint,
+      ...cpu,
+      '--steps',
+      '3',
+      '--out',
+      resumed,
+      '--json',
+    ]);
+    const { time, ranks, n } = JSON.parse(stdout);
+    expect([ranks, n]).toEqual([3, 600]);
+    virial(...run, '--until', String(time), '--out', whole);
+    expect(distance(await readBodies(resumed), await readBodies(whole)).worst).toBeLessThan(1e-10);
+  });
+});
+
+describe.runIf(isHere('mpirun.openmpi'))('over ranks', () => {
+  test.each([
+    ['Hermite', '--n 100 --until 0.05', 1e-8],
+    ['the tree', '--n 3000 --gravity tree --theta 0.3 --dt 0.01 --until 0.05', 1e-6],
+  ])('%s gives one of each output, and a checkpoint that one process resumes', async (_, options, allowed) => {
+    const folders = [scratch(), scratch()];
+    const run = (folder: string) => {
+      const outputs = { out: 'end.hdf5', log: 'log.csv', snapshots: 'series', checkpoint: 'run.checkpoint' };
+      const named = Object.entries(outputs).flatMap(([flag, name]) => [`--${flag}`, join(folder, name)]);
+      return ['run', '--model', 'king', ...options.split(' '), ...cpu, '--every', '0.025', ...named, '--json'];
+    };
+    const [alone, spread] = [virial(...run(folders[0])), under('Open MPI', 3, [program, ...run(folders[1])])];
+    expect(JSON.parse(spread.stdout), spread.stderr).toMatchObject({ ranks: 3, steps: JSON.parse(alone.stdout).steps });
+    expect(readdirSync(folders[1], { recursive: true }).sort()).toEqual(
+      readdirSync(folders[0], { recursive: true }).sort(),
+    );
+    const [ends, logs] = [[], []];
+    for (const folder of folders) {
+      virial('resume', join(folder, 'run.checkpoint'), ...cpu, '--until', '0.07', '--out', join(folder, 'later.csv'));
+      ends.push([await readBodies(join(folder, 'end.hdf5')), await readBodies(join(folder, 'later.csv'))]);
+      logs.push(readFileSync(join(folder, 'log.csv'), 'utf8').trim().split('\n').at(-1).split(',').map(Number));
+    }
+    for (const k of [0, 1]) expect(distance(ends[1][k], ends[0][k]).worst).toBeLessThan(allowed);
+    expect(logs[1]).toEqual(logs[0].map((value) => expect.closeTo(value, 3)));
+  });
+
+  test.runIf(requireAll)('the force texture drives a run', async () => {
+    const [whole, spread] = ['whole.csv', 'spread.csv'].map((name) => join(scratch(), name));
+    const run = ['run', '--model', 'plummer', '--n', '101', '--softening', '0.05', '--dt', '0.1', '--steps', '2'];
+    virial(...run, ...cpu, '--out', whole);
+    const { status, stderr } = under('Open MPI', 3, [program, ...run, '--technique', 'force-texture', '--out', spread]);
+    expect(status, stderr).toBe(0);
+    expect(distance(await readBodies(spread), await readBodies(whole)).worst).toBeLessThan(1e-6);
+  });
+});
+
+test('a launcher is known by its variables, and a batch job of several tasks is none', () => {
+  expect(launchOf({ SLURM_PROCID: '2', SLURM_STEP_NUM_TASKS: '4' })).toEqual({ rank: 2, size: 4 });
+  expect(launchOf({ SLURM_PROCID: '0', SLURM_STEP_NUM_TASKS: '2', PMI_RANK: '5', PMI_SIZE: '8' })).toMatchObject({
+    rank: 5,
+    family: 'MPICH',
+  });
+  expect(launchOf({ SLURM_PROCID: '0', SLURM_NTASKS: '4' })).toBeUndefined();
+});

@@ -1,0 +1,89 @@
+// Run by mpi.test.ts under a launcher. Each rank compares its share with a run of all the bodies by itself.
+import assert from 'node:assert/strict';
+import { Simulation, direct, emptyBodies, forces, hermite6, leapfrog, plummer, tree } from 'virial';
+import { withRanks } from 'virial/mpi';
+
+const slice = (bodies, start, end) => ({
+  ...bodies,
+  n: end - start,
+  id: bodies.id.slice(start, end),
+  mass: bodies.mass.slice(start, end),
+  position: bodies.position.slice(3 * start, 3 * end),
+  velocity: bodies.velocity.slice(3 * start, 3 * end),
+});
+
+/** Unequal masses, shuffled ids above 2^53, and a tight pair made of the first body and the last. */
+function cluster(n, massless = 0) {
+  const bodies = plummer({ n, seed: 4 });
+  bodies.id.forEach((_, k) => (bodies.id[k] = 2n ** 60n + BigInt((k * 7919) % 10_007)));
+  bodies.mass.forEach((m, k) => (bodies.mass[k] = massless && k % massless === 1 ? 0 : m * (0.5 + (k % 3) / 2)));
+  // The curve's first cut is through the origin, so the pair lies across a domain's boundary too.
+  bodies.position.set([-0.002, 0.001, 0.001], 0);
+  bodies.position.set([0.002, -0.001, -0.001], 3 * n - 3);
+  return bodies;
+}
+
+const pair = { ...emptyBodies(2), mass: Float64Array.of(1, 0.5), position: Float64Array.of(0, 0, 0, 1, 0, 0) };
+pair.velocity[4] = 1;
+const worst = (a, b) => a.reduce((most, x, k) => Math.max(most, Math.abs(x - b[k])), 0);
+const softening = 0.01;
+
+await withRanks(async (ranks) => {
+  const device = await ranks.openDevice(process.argv[2], { threads: 1 });
+  const shareOf = (bodies) => ranks.share(bodies.n, (start, end) => slice(bodies, start, end));
+
+  const runs = {
+    'the symmetric ring': [
+      cluster(701),
+      { gravity: direct({ softening }), integrator: leapfrog({ dt: 0.002 }) },
+      1e-13,
+    ],
+    'the one-sided ring, with test particles': [
+      cluster(101, 4),
+      { gravity: direct({ softening }), integrator: leapfrog() },
+      1e-13,
+    ],
+    Hermite: [cluster(90, 7), { gravity: direct({ softening: 0.05 }), integrator: hermite6() }, 1e-13],
+    'the tree': [
+      cluster(3001, 5),
+      { gravity: tree({ softening, theta: 0.4 }), integrator: leapfrog({ dt: 0.002 }) },
+      2e-5,
+    ],
+    'more ranks than bodies': [pair, { gravity: direct({ softening }), integrator: leapfrog({ dt: 0.002 }) }, 1e-15],
+    'empty domains': [pair, { gravity: tree({ softening }), integrator: leapfrog() }, 1e-15],
+  };
+  for (const [name, [bodies, given, allowed]] of Object.entries(runs)) {
+    const options = { ...given, precision: 'double' };
+    const simulations = [
+      await ranks.simulation(device, await shareOf(bodies), options),
+      await Simulation.create(device, bodies, options),
+    ];
+    for (const simulation of simulations) await simulation.advance(0.005);
+    const [spread, whole] = simulations;
+    const [found, expected] = [await spread.bodies(), await shareOf(await whole.bodies())];
+    assert.deepEqual([found.id, found.mass, spread.steps], [expected.id, expected.mass, whole.steps], name);
+    assert.ok(
+      Math.max(worst(found.position, expected.position), worst(found.velocity, expected.velocity)) <= allowed,
+      name,
+    );
+    assert.ok(Math.abs((await spread.energy()).total / (await whole.energy()).total - 1) <= 5 * allowed, name);
+    for (const simulation of simulations) simulation.free();
+  }
+
+  // The tree's forces against the direct sum, so that a cell missing from a rank's copy cannot pass.
+  const bodies = cluster(3001, 5);
+  const { acceleration } = await forces(device, bodies, { gravity: direct({ softening }), precision: 'double' });
+  const exact = (await shareOf({ ...bodies, position: acceleration })).position;
+  const walked = await ranks.forces(device, await shareOf(bodies), {
+    gravity: tree({ softening }),
+    precision: 'double',
+  });
+  const errors = Float64Array.from({ length: exact.length / 3 }, (_, k) => {
+    const right = exact.subarray(3 * k, 3 * k + 3);
+    return Math.hypot(...right.map((a, axis) => walked.acceleration[3 * k + axis] - a)) / Math.hypot(...right);
+  }).sort();
+  assert.ok(errors[errors.length >> 1] < 5e-4 && errors.at(-1) < 2e-2, `the tree's errors reach ${errors.at(-1)}`);
+
+  device.close();
+  if (ranks.rank === 0) console.log(`${ranks.size} ranks agree`);
+});
