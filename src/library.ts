@@ -2,7 +2,7 @@
 export type { Device } from './device/device.js';
 export { RunError, VirialError } from './errors.js';
 export { blobSource } from './io/source.js';
-export type { Bodies } from './nbody/bodies.js';
+export type { Bodies, BodyRanges } from './nbody/bodies.js';
 export { emptyBodies } from './nbody/bodies.js';
 export type { Energy } from './nbody/conserved.js';
 export { convertUnits } from './nbody/conversion.js';

@@ -86,9 +86,9 @@ export const rsqrt = <S extends Numeric<S>>(x: Numeric<S> & S): S => x.rsqrt();
 export const square = <S extends Numeric<S>>(x: Numeric<S> & S): S => x.mul(x);
 export const cube = <S extends Numeric<S>>(x: Numeric<S> & S): S => x.mul(x).mul(x);
 
-/** Whether no scalar of a value is infinite or NaN. Float32 goes by its bits, as shader compilers assume it is. */
+/** Whether no scalar of a value is infinite or NaN. It goes by the bits, as shader compilers assume that neither occurs. */
 export function allFinite(value: object): Bool {
-  const finite = (part: Real): Bool =>
-    part.type === 'f64' ? part.abs().le(Number.MAX_VALUE) : part.bitcast('u32').and(0x7f800000).ne(0x7f800000);
+  const narrowed = (part: Real): Real => (part.type === 'f64' ? part.exactMul(2 ** -900).to('f32') : part);
+  const finite = (part: Real): Bool => narrowed(part).bitcast('u32').and(0x7f800000).ne(0x7f800000);
   return (flatten(value) as Real[]).map(finite).reduce((all, next) => all.and(next));
 }

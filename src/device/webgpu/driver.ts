@@ -74,7 +74,12 @@ export class WebgpuDriver implements Driver<GPUBuffer> {
   allocate(size: number): GPUBuffer {
     return this.device.createBuffer({
       size,
-      usage: usage.storage | usage.uniform | usage.vertex | usage.copySource | usage.copyTarget,
+      usage:
+        usage.storage |
+        (size <= (this.capabilities.constantBytes ?? 0) ? usage.uniform : 0) |
+        usage.vertex |
+        usage.copySource |
+        usage.copyTarget,
     });
   }
 

@@ -1,8 +1,8 @@
 /**
  * Locally essential trees (Salmon 1991): each rank sends each other the part of its tree that the other's walk can reach.
  *
- * A rank describes its targets by a few dozen boxes, each with the least allowance in it, so that a cell which all of the
- * boxes accept is accepted by all of its groups. The sender copies out its tree from the root down, stopping at such cells.
+ * A rank describes its targets by boxes, such that a cell which they accept is accepted by all of its groups. The sender
+ * copies out its tree from the root down, stopping at such cells.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
 import type { HostArray, Kernel } from '../../kernel/index.js';
@@ -29,37 +29,11 @@ import type { System } from '../system.js';
 import { momentsType, testType } from '../tree/cells.js';
 import { groupType, judge } from '../tree/groups.js';
 import { childCount, firstChild } from '../tree/octree.js';
+import { boxesOf } from './boxes.js';
 import type { Cells, Forest, Grafts } from '../tree/tree.js';
 
-/** Words of a group and of a test, as `groupType` and `testType` lay them out. */
-const group = { center: 0, allowance: 3, halfSides: 4, farAllowance: 7, count: 9, district: 11, width: 12 };
+/** Words of a test, as `testType` lays them out. */
 const test = { link: 6, bodies: 7, width: 8 };
-
-/** One box for the groups of each district. */
-function boxesOf(words: Uint32Array): Uint32Array {
-  const floats = new Float32Array(words.buffer);
-  const districts = new Map<number, { low: number[]; high: number[]; allowance: number; farAllowance: number }>();
-  for (let at = 0; at < words.length; at += group.width) {
-    if (words[at + group.count] === 0) continue;
-    const empty = { low: [Infinity, Infinity, Infinity], high: [-Infinity, -Infinity, -Infinity], allowance: Infinity };
-    const box = districts.get(words[at + group.district]) ?? {
-      ...empty,
-      farAllowance: floats[at + group.farAllowance],
-    };
-    districts.set(words[at + group.district], box);
-    box.allowance = Math.min(box.allowance, floats[at + group.allowance]);
-    for (let axis = 0; axis < 3; axis++) {
-      const [center, half] = [floats[at + group.center + axis], floats[at + group.halfSides + axis]];
-      box.low[axis] = Math.min(box.low[axis], center - half);
-      box.high[axis] = Math.max(box.high[axis], center + half);
-    }
-  }
-  const boxes = [...districts.values()].flatMap(({ low, high, allowance, farAllowance }) => {
-    const halfSides = low.map((x, axis) => (high[axis] - x) / 2 + 2 ** -22 * Math.max(-x, high[axis]));
-    return [...low.map((x, axis) => (x + high[axis]) / 2), allowance, ...halfSides, farAllowance, 0, 0, 0, 0];
-  });
-  return new Uint32Array(Float32Array.from(boxes).buffer);
-}
 
 /** Cells of the ledger: the bodies sent, and then each generation's first node and size. */
 const [bodiesCell, firstGeneration] = [0, 1];
@@ -103,7 +77,12 @@ export class EssentialTrees implements Forest {
           const [box, opened] = [variable(args.firstBox, 'box'), variable(bool(false), 'opened')];
           loopWhile(
             () => box.lt(args.endBox).and(opened.not()),
-            () => (opened.set(judge(args.boxes.at(box), cell).open), box.increase(1)),
+            () => {
+              const around = args.boxes.at(box);
+              const { open } = judge(around, cell);
+              opened.set(open.and(around.inner.eq(0)));
+              box.increase(select(open, u32(1), around.inner.add(1)));
+            },
           );
           // A cell that stays shut goes with no size, so that nothing can open it.
           const shut = { ...cell, radius: cell.radius.min(0), reach: f32(0), link: u32(0), bodies: u32(0) };
@@ -222,13 +201,13 @@ export class EssentialTrees implements Forest {
     const boxes = system.buffer(
       'boxes',
       groupType,
-      roomFor(all.reduce((sum, words) => sum + words.length / group.width, 1)),
+      roomFor(all.reduce((sum, words) => sum + words.length / groupType.width, 1)),
     );
     const outgoing: (HostArray[] | undefined)[] = [];
     for (const [rank, words] of all.entries()) {
       if (rank !== communicator.rank) boxes.write(words);
       outgoing.push(
-        rank === communicator.rank ? undefined : await this.copyFor(cells, boxes, 0, words.length / group.width),
+        rank === communicator.rank ? undefined : await this.copyFor(cells, boxes, 0, words.length / groupType.width),
       );
     }
     const models = outgoing.find((arrays) => arrays) as HostArray[];

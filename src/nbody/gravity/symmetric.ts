@@ -40,9 +40,7 @@ export function tuningFor(capabilities: Capabilities, physics: Physics, n: numbe
   const tilesOf = (size: number): number => (Math.ceil(n / size) * (Math.ceil(n / size) + 1)) / 2;
   if (simd) {
     const perThread = n > 16_384 ? 512 : n > 2048 ? 256 : 128;
-    return n < 16
-      ? undefined
-      : { threads: 1, perThread, groups: 256 * Math.ceil(processors / 32), unroll: Number(process.env.U ?? 2) };
+    return n < 16 ? undefined : { threads: 1, perThread, groups: 256 * Math.ceil(processors / 32), unroll: 2 };
   }
   if (subgroupWidth === 0) return undefined;
 

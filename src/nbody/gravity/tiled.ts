@@ -40,6 +40,9 @@ const parametersOf = (physics: Physics, sums: Type<Wide[]>) => ({
   partials: output(sums),
   countAt: u32,
   pass: u32,
+  targetsPerPass: u32,
+  start: u32,
+  end: u32,
   softening: physics.softeningType,
 });
 type TiledParameters = ReturnType<typeof parametersOf>;
@@ -72,7 +75,8 @@ export class TiledSchedule {
     this.groups = simd ? Math.min(8 * processors, Math.ceil((maxTargets * sources) / 2 ** 14)) : 4 * processors;
     this.maxSlices = Math.min(32, Math.ceil(sources / (simd ? 1024 : this.threads)));
     const room = simd ? 64 : interaction.depth > 1 ? 3 * maxTargets : interaction.odd ? 2 ** 16 : 2 ** 14;
-    this.capacity = Math.min(Math.max(maxTargets, room), maxTargets * this.maxSlices);
+    // It is part of the kernels' source, so small systems share one value.
+    this.capacity = Math.max(Math.min(Math.max(maxTargets, room), maxTargets * this.maxSlices), simd ? 64 : 512);
     const pairsPerLaunch = watchdog ? this.groups * this.threads * this.perThread * 8192 : Infinity;
     this.targetsPerPass = Math.min(maxTargets, Math.ceil(pairsPerLaunch / sources));
     this.partials = system.adopt(system.device.buffer(tuple(sum, interaction.width), this.capacity));
@@ -99,10 +103,9 @@ export class TiledSchedule {
   }
 
   /** The sources of part `index` out of `parts`. */
-  private share(index: U32, parts: U32): [U32, U32] {
+  private share({ start, end }: Traced<TiledParameters>, index: U32, parts: U32): [U32, U32] {
     const { lanes } = this.physics.points;
-    const { start, end } = this.range;
-    const each = ceilDivide(u32(Math.ceil(Math.max(end - start, 0) / lanes)), parts).mul(lanes);
+    const each = ceilDivide(ceilDivide(end.max(start).sub(start), lanes), parts).mul(lanes);
     const edge = (part: U32): U32 => part.mul(each).add(start).min(end);
     return [edge(index), edge(index.add(1))];
   }
@@ -114,7 +117,7 @@ export class TiledSchedule {
       const self = args.targets.at(item.rem(count).add(listStart));
       args.partials.set(
         item,
-        sumOverSources(this.physics, args.points, args.softening, self, ...this.share(item.div(count), slices)),
+        sumOverSources(this.physics, args.points, args.softening, self, ...this.share(args, item.div(count), slices)),
       );
     };
     loop(thread.group, count.mul(slices), work, { step: this.groups });
@@ -129,7 +132,7 @@ export class TiledSchedule {
 
     const count = args.targets.at(args.countAt);
     const { columns, blocks, slices } = this.plan(count);
-    const passes = ceilDivide(count, this.targetsPerPass);
+    const passes = ceilDivide(count, args.targetsPerPass);
     const [column, row, rows] = [
       thread.local.and(columns.sub(1)),
       thread.local.div(columns),
@@ -149,7 +152,7 @@ export class TiledSchedule {
         };
       });
 
-      const [from, to] = this.share(slice.mul(passes).add(args.pass), slices.mul(passes));
+      const [from, to] = this.share(args, slice.mul(passes).add(args.pass), slices.mul(passes));
       const meetTile = (start: U32): void => {
         const size = to.sub(start).min(threads);
         const next = args.points.at(start.add(thread.local.min(size.sub(1))));
@@ -195,9 +198,9 @@ export class TiledSchedule {
 
   /** Queues the partial sums for the targets whose count is in cell `countAt`, and is known to be `atMost` this. */
   launch(points: DeviceBuffer, targets: DeviceBuffer<U32>, countAt: number, atMost = this.maxTargets): void {
-    const { groups, threads, partials, physics } = this;
-    for (let pass = 0; pass * this.targetsPerPass < atMost; pass++) {
-      const args = { points, targets, partials, countAt, pass, softening: physics.softening };
+    const { groups, threads, partials, physics, range, targetsPerPass } = this;
+    for (let pass = 0; pass * targetsPerPass < atMost; pass++) {
+      const args = { points, targets, partials, countAt, pass, targetsPerPass, ...range, softening: physics.softening };
       this.system.device.launch(this.kernel, { groups, threads }, args);
     }
   }

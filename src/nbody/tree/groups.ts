@@ -36,7 +36,7 @@ import { nodeType } from './octree.js';
 import { cellCost, errorScale, plainShare, regionSize, steepParent, stragglerGroup, widestAngle } from './tuning.js';
 
 /** `first` and `count` are a range of the list of targets. The allowances are the errors that a cell may have: one for any
- * cell, and one for a cell at unit distance, which falls with its square. */
+ * cell, and one for a cell at unit distance, which falls with its square. A box around other boxes has their number in `inner`. */
 export const groupType = record({
   center: vec3f,
   allowance: f32,
@@ -45,7 +45,7 @@ export const groupType = record({
   first: u32,
   count: u32,
   region: u32,
-  district: u32,
+  inner: u32,
 });
 export type Group = ValueOf<typeof groupType>;
 
@@ -77,7 +77,7 @@ export const cutRegions = kernel(
             allowance: f32(0),
             halfSides: vec3f(0),
             farAllowance: f32(0),
-            district: u32(0),
+            inner: u32(0),
           };
           args.groups.set(slot.add(k), { ...blank, first: first.add(from), count: to.sub(from), region: id });
         });
@@ -87,8 +87,8 @@ export const cutRegions = kernel(
 );
 
 /**
- * The kernel that gives each group its box and its allowances, and its district: its largest ancestor with at most an
- * eighth of the bodies. `anchors` are masses beyond the tree, each as its centre and mass, then its mean squared radius.
+ * The kernel that gives each group its box and its allowances.
+ * `anchors` are masses beyond the tree, each as its centre and mass, then its mean squared radius.
  */
 export function measureKernel(physics: Physics, ownSoftening: boolean): Kernel {
   const { points } = physics;
@@ -135,7 +135,7 @@ export function measureKernel(physics: Physics, ownSoftening: boolean): Kernel {
           .add(halfSides);
         pull.set(pull.max(mass.div(dot(farthest, farthest, squaredRadius.add(square(softening))).max(1e-30))));
       };
-      const [ancestor, district] = [variable(group.region, 'ancestor'), variable(group.region, 'district')];
+      const ancestor = variable(group.region, 'ancestor');
       const more = variable(bool(true), 'more');
       loopWhile(
         () => more,
@@ -147,7 +147,6 @@ export function measureKernel(physics: Physics, ownSoftening: boolean): Kernel {
             f32(args.moments.at(ancestor)[6].mul(2)),
             f32(cell.softening ?? args.softening),
           );
-          district.set(select(node.count.le(args.n.div(8)), ancestor.get(), district));
           more.set(ancestor.ne(0));
           ancestor.set(node.parent);
         },
@@ -162,7 +161,6 @@ export function measureKernel(physics: Physics, ownSoftening: boolean): Kernel {
         ...group,
         center,
         halfSides,
-        district,
         allowance: pull.mul(tolerance),
         farAllowance: totalMass.mul(tolerance),
       });

@@ -72,10 +72,12 @@ export class Keys {
     const indexBits = first ? 0 : Math.ceil(Math.log2(n));
     const levels = Math.min(keyLevels, Math.floor((64 - indexBits) / 3));
     const common = { position: input(position.type), reaches: output(u32), order: output(u32), n: u32 };
+    // Over ranks the first cube is about the origin and a power of two in size, so that no domain's edge cuts through cells.
+    const aligned = first && system.communicator.size > 1;
     const slotOf = (start: U32): U32 => (first ? u32(0) : start.div(longestRun).add(1));
     const offsetOf = (args: Traced<typeof common>, index: U32, start: U32): Vec3<F32> => {
       const at = (k: U32): ReturnType<typeof args.position.at> => args.position.at(first ? k : args.order.at(k));
-      return at(index).sub(at(start)).map(f32);
+      return (aligned ? at(index) : at(index).sub(at(start))).map(f32);
     };
     const startOf = (sorted: InputArray<Uint64>, index: U32): U32 => {
       const key = sorted.at(index);
@@ -113,7 +115,8 @@ export class Keys {
     const key = kernel('hilbertKeys', { ...common, keys: output(u64), starts: input(u32) }, (args, { id }) => {
       when(id.lt(args.n), () => {
         const [start, isLong] = first ? [u32(0), u32(1)] : [args.starts.at(id).shr(1), args.starts.at(id).and(1)];
-        const reach = args.reaches.at(slotOf(start)).bitcast('f32');
+        const measured = args.reaches.at(slotOf(start));
+        const reach = (aligned ? measured.shr(23).add(1).shl(23) : measured).bitcast('f32');
         const side = 2 ** levels;
         const usable = isLong.ne(0).and(reach.ge(leastReach));
         const cell = offsetOf(args, id, start).components.map((offset) => {
