@@ -80,6 +80,34 @@ describe.runIf(backends.includes('webgpu'))('the WebGPU painter', () => {
     expect(Math.abs(right / 105 - 1)).toBeLessThan(0.035);
   });
 
+  /** The light of `count` bodies of one weight in one pixel, sent as a sample. */
+  async function pile(count: number, weight: number, white: number) {
+    const knee = white / 1e5;
+    const paint = Float32Array.from({ length: 2 * count }, (_, k) => (k % 2 ? 0 : weight));
+    screen.painter.setPaint(new Uint8Array(paint.buffer));
+    screen.painter.setPoints(new Float32Array(4 * count).fill(0.5));
+    screen.painter.draw({ ...look, exposure: { knee, white } });
+    const reds = [...(await screen.pixels())].filter((_, k) => k % 4 === 0);
+    return total(reds.map((red) => knee * Math.sinh((red / 255) * Math.asinh(1e5))));
+  }
+
+  test.each([
+    [50_000, 1],
+    [100_000, 1e-5],
+  ])('conserves the light of %i bodies of weight %f in one pixel', async (count, weight) => {
+    expect(Math.abs((await pile(count, weight, count * weight)) / (count * weight) - 1)).toBeLessThan(0.035);
+  });
+
+  test('a pixel with more light than it can hold stays full', async () => {
+    // Together these come to exactly 2^32 units.
+    expect(Math.abs((await pile(4096, 64, 1e5)) / 65_536 - 1)).toBeLessThan(0.035);
+  });
+
+  test('leaves out bodies that are beyond any edge, or nowhere', async () => {
+    const position = [-160.5, 0, 0, 160.5, 0, 0, 0, 125.5, 0, 0, -125.5, 0, 1e30, 0, 0, NaN, 0, 0];
+    expect(total(lightOf(await draw({ position })))).toBe(0);
+  });
+
   test('colours by the speed in the velocity buffer', async () => {
     const ramp = greys.map(([grey]) => [255 - grey, 0, grey]);
     const bodies = { position: [-79.5, 0.5, 0, 80.5, 0.5, 0], velocity: [0, 0, 0, 0, 3, -4] };

@@ -8,6 +8,7 @@ precision highp sampler2D;
 layout(std140) uniform Look {
   vec4 right, up, middleHigh, middleLow;
   float perKnee, stretch, coloring, perSpeed;
+  vec2 size, padded;
   vec4 ramp[${rampLength}];
 } look;
 

@@ -1,7 +1,7 @@
 /**
  * What the two renderers share. A frame has three parts, of which only the first depends on the number of bodies:
  *
- * 1. Each body adds its colour and weight to one pixel of a float16 image. A weight of 1 is a body of average mass.
+ * 1. Each body adds its colour and weight to one pixel of an image. A weight of 1 is a body of average mass.
  * 2. Light moves down a pyramid of ever coarser images, but at most a few bodies' worth from each cell, and is summed on
  *    the way back up. So a core stays sharp, a sparse tail is spread into a glow, and the total is conserved.
  * 3. The sum is stretched by asinh, as in `plot`.
@@ -51,7 +51,7 @@ export const levelSize = (pixels: number, level: number): number =>
 /** Numbers for the shaders: the most weight that leaves a cell, and the most that leaves the two finest as a fraction. */
 export const spreading = { crowd: '6.0', finest: '0.9', next: '0.85' };
 
-/** A look as both sets of shaders read it: five vectors, and then the ramp. */
+/** A look as both sets of shaders read it: six vectors, and then the ramp. */
 export function packLook(look: Look): Float32Array<ArrayBuffer> {
   const { width, height, target, right, up, pixel, exposure, coloring, ramp, topSpeed } = look;
   const stretch = 1 / Math.asinh(exposure.white / exposure.knee);
@@ -61,6 +61,7 @@ export function packLook(look: Look): Float32Array<ArrayBuffer> {
     ...[...target, 0],
     ...[...target.map((x) => x - Math.fround(x)), 0],
     ...[1 / exposure.knee, stretch, colorings.indexOf(coloring), 1 / topSpeed],
+    ...[width, height, levelSize(width, 0), levelSize(height, 0)],
     ...ramp.flatMap((color) => [...color.map((channel) => channel / 255), 0]),
   ]);
 }

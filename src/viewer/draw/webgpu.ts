@@ -2,39 +2,36 @@
 import type { WebgpuDriver } from '../../device/webgpu/driver.js';
 import type { System } from '../../nbody/system.js';
 import { coarsest, levelSize, type Look, packLook, paintBytes, type Painter, rampLength } from './painter.js';
-import { stages } from './wgsl.js';
+import { bodiesPerGroup, glowing, splatting, sumBytes, tileWidth } from './wgsl.js';
 
 /** The specification's flags, which Node does not have as globals. */
 const bufferUsage = { copyTarget: 8, uniform: 64 };
-const textureUsage = { binding: 4, attachment: 16 };
-const lightFormat = 'rgba16float';
+const textureUsage = { binding: 4, storage: 8 };
 /** Three numbers of two floats each. */
 const vectorBytes = 24;
+const pointBytes = 16;
 
-function layoutOf(arrayStride: number, first: number, ...fields: [GPUVertexFormat, number][]): GPUVertexBufferLayout {
-  return {
-    arrayStride,
-    attributes: fields.map(([format, offset], k) => ({ format, offset, shaderLocation: first + k })),
-  };
-}
+type Resources = (GPUBindingResource | undefined)[];
 
-/** A pass over a whole image. With no `into`, that is the picture itself. */
-interface Pass {
-  readonly pipeline: GPURenderPipeline;
+interface Launch {
+  readonly pipeline: GPUComputePipeline;
   readonly group: GPUBindGroup;
-  readonly level: number;
-  readonly into?: GPUTextureView;
+  readonly groups: readonly [number, number];
 }
 
 interface Pyramid {
   readonly size: string;
+  /** The finest level. The others are textures. */
+  readonly sums: GPUBuffer;
   readonly textures: GPUTexture[];
-  readonly finest: GPUTextureView;
-  readonly passes: Pass[];
+  /** Down the pyramid and up again. */
+  readonly launches: Launch[];
+  readonly developing: GPUBindGroup;
 }
 
 export class WebgpuPainter implements Painter {
-  private readonly pipelines: Record<'sampled' | 'resident' | 'spread' | 'gather' | 'develop', GPURenderPipeline>;
+  private readonly pipelines: Record<'sampled' | 'resident' | 'spreadSums' | 'spread' | 'gather', GPUComputePipeline>;
+  private readonly develop: GPURenderPipeline;
   private readonly uniforms: GPUBuffer;
   private readonly uploads: { paint?: GPUBuffer; points?: GPUBuffer } = {};
   private system?: Pick<System, 'position' | 'velocity'>;
@@ -47,37 +44,23 @@ export class WebgpuPainter implements Painter {
     private readonly picture: () => GPUTexture,
   ) {
     const { device } = driver;
-    const module = device.createShaderModule({ code: stages });
-    const adding = { srcFactor: 'one', dstFactor: 'one' } as const;
-    const paint = layoutOf(paintBytes, 0, ['float32', 0], ['unorm8x4', 4]);
-    const vector = (first: number): GPUVertexBufferLayout =>
-      layoutOf(vectorBytes, first, ['float32x4', 0], ['float32x2', 16]);
-    const points = (entryPoint: string, ...buffers: GPUVertexBufferLayout[]): GPURenderPipeline =>
-      device.createRenderPipeline({
-        layout: 'auto',
-        primitive: { topology: 'point-list' },
-        vertex: { module, entryPoint, buffers: [paint, ...buffers] },
-        fragment: {
-          module,
-          entryPoint: 'shine',
-          targets: [{ format: lightFormat, blend: { color: adding, alpha: adding } }],
-        },
-      });
-    const image = (entryPoint: string, into: GPUTextureFormat): GPURenderPipeline =>
-      device.createRenderPipeline({
-        layout: 'auto',
-        vertex: { module, entryPoint: 'cover' },
-        fragment: { module, entryPoint, targets: [{ format: into }] },
-      });
+    const [bodies, light] = [splatting, glowing].map((code) => device.createShaderModule({ code }));
+    const kernel = (module: GPUShaderModule, entryPoint: string): GPUComputePipeline =>
+      device.createComputePipeline({ layout: 'auto', compute: { module, entryPoint } });
     this.pipelines = {
-      sampled: points('sampled', layoutOf(16, 2, ['float32x4', 0])),
-      resident: points('resident', vector(2), vector(4)),
-      spread: image('spread', lightFormat),
-      gather: image('gather', lightFormat),
-      develop: image('develop', format),
+      sampled: kernel(bodies, 'sampled'),
+      resident: kernel(bodies, 'resident'),
+      spreadSums: kernel(light, 'spreadSums'),
+      spread: kernel(light, 'spread'),
+      gather: kernel(light, 'gather'),
     };
+    this.develop = device.createRenderPipeline({
+      layout: 'auto',
+      vertex: { module: light, entryPoint: 'cover' },
+      fragment: { module: light, entryPoint: 'develop', targets: [{ format }] },
+    });
     const usage = bufferUsage.uniform | bufferUsage.copyTarget;
-    this.uniforms = device.createBuffer({ size: 16 * (5 + rampLength), usage });
+    this.uniforms = device.createBuffer({ size: 16 * (6 + rampLength), usage });
   }
 
   private upload(role: 'paint' | 'points', { buffer, byteOffset, byteLength }: Uint8Array | Float32Array): void {
@@ -103,83 +86,106 @@ export class WebgpuPainter implements Painter {
     this.system = system;
   }
 
-  /** Binds `resources` by their places in the list, leaving out the gaps. */
-  private bind(pipeline: GPURenderPipeline, resources: (GPUBindingResource | undefined)[]): GPUBindGroup {
-    const entries = resources.flatMap((resource, binding) => (resource ? [{ binding, resource }] : []));
+  /** Binds the look, and then `resources` by their places in the list, leaving out the gaps. */
+  private bind(pipeline: GPUPipelineBase, resources: Resources): GPUBindGroup {
+    const entries = [{ buffer: this.uniforms }, ...resources].flatMap((resource, binding) =>
+      resource ? [{ binding, resource }] : [],
+    );
     return this.driver.device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
   }
 
   private pyramidFor({ width, height }: Look): Pyramid {
-    const size = [levelSize(width, 0), levelSize(height, 0)].join();
+    const extent = (level: number): number[] => [levelSize(width, level), levelSize(height, level)];
+    const size = extent(0).join();
     if (this.pyramid?.size === size) return this.pyramid;
-    for (const texture of this.pyramid?.textures ?? []) texture.destroy();
+    this.freePyramid();
     const { device } = this.driver;
-    const { spread, gather, develop } = this.pipelines;
-    const textures: GPUTexture[] = [];
-    const image = (level: number): GPUTextureView => {
-      const extent = [levelSize(width, level), levelSize(height, level)];
-      const usage = textureUsage.binding | textureUsage.attachment;
-      textures.push(device.createTexture({ size: extent, format: lightFormat, usage }));
-      return textures[textures.length - 1].createView();
-    };
+    const { spreadSums, spread, gather } = this.pipelines;
+    const sums = this.driver.allocate(sumBytes * levelSize(width, 0) * levelSize(height, 0));
     const sampler = device.createSampler({ magFilter: 'linear', minFilter: 'linear' });
-    const levels = Array.from({ length: coarsest + 1 }, (_, level) => image(level));
-    const passes: Pass[] = levels.slice(1).map((into, level) => {
-      return { pipeline: spread, group: this.bind(spread, [undefined, levels[level]]), level, into };
-    });
+    const textures: GPUTexture[] = [];
+    const launches: Launch[] = [];
+    /** A new image at `level`, and the launch that fills it. */
+    const fill = (
+      pipeline: GPUComputePipeline,
+      level: number,
+      bound: (into: GPUTextureView) => Resources,
+    ): GPUTextureView => {
+      const usage = textureUsage.binding | textureUsage.storage;
+      const texture = device.createTexture({ size: extent(level), format: 'rgba16float', usage });
+      const view = texture.createView();
+      const [across, down] = extent(level).map((cells) => Math.ceil(cells / tileWidth));
+      textures.push(texture);
+      launches.push({ pipeline, group: this.bind(pipeline, bound(view)), groups: [across, down] });
+      return view;
+    };
+
+    const levels: GPUTextureView[] = [];
+    levels[1] = fill(spreadSums, 1, (into) => [{ buffer: sums }, undefined, into]);
+    for (let level = 2; level <= coarsest; level++) {
+      levels[level] = fill(spread, level, (into) => [undefined, levels[level - 1], into]);
+    }
     let glow = levels[coarsest];
     for (let level = coarsest - 1; level > 0; level--) {
-      const group = this.bind(gather, [undefined, levels[level], glow, sampler]);
-      passes.push({ pipeline: gather, group, level, into: (glow = image(level)) });
+      glow = fill(gather, level, (into) => [undefined, levels[level], into, glow, sampler]);
     }
-    const group = this.bind(develop, [{ buffer: this.uniforms }, levels[0], glow, sampler]);
-    passes.push({ pipeline: develop, group, level: 0 });
-    return (this.pyramid = { size, textures, finest: levels[0], passes });
+    const developing = this.bind(this.develop, [{ buffer: sums }, undefined, undefined, glow, sampler]);
+    return (this.pyramid = { size, sums, textures, launches, developing });
   }
 
-  private drawBodies(pass: GPURenderPassEncoder, paint: GPUBuffer): void {
-    const { system, driver } = this;
-    const pipeline = system ? this.pipelines.resident : this.pipelines.sampled;
-    const columns = system
-      ? [system.position, system.velocity].map((buffer) => buffer.pagesOn(driver) as GPUBuffer[])
-      : [this.uploads.points ? [this.uploads.points] : []];
-    pass.setPipeline(pipeline);
-    pass.setBindGroup(0, this.bind(pipeline, [{ buffer: this.uniforms }]));
-    let first = 0;
-    columns[0].forEach(({ size }, page) => {
-      const count = size / (system ? vectorBytes : 16);
-      pass.setVertexBuffer(0, paint, first * paintBytes);
-      columns.forEach((pages, k) => pass.setVertexBuffer(1 + k, pages[page]));
-      pass.draw(count);
-      first += count;
+  /** A launch for each page of bodies. */
+  private splats(sums: GPUBuffer): Launch[] {
+    const { system, driver, pipelines } = this;
+    const { paint, points } = this.uploads;
+    if (!paint?.size) return [];
+    const launch = (pipeline: GPUComputePipeline, first: number, count: number, bodies: Resources): Launch => {
+      const paints = { buffer: paint, offset: first * paintBytes, size: count * paintBytes };
+      const groups = Math.min(Math.ceil(count / bodiesPerGroup), driver.capabilities.maxGroups);
+      return { pipeline, group: this.bind(pipeline, [{ buffer: sums }, paints, ...bodies]), groups: [groups, 1] };
+    };
+    if (!system)
+      return points?.size ? [launch(pipelines.sampled, 0, points.size / pointBytes, [{ buffer: points }])] : [];
+    const [positions, velocities] = [system.position, system.velocity].map(
+      (buffer) => buffer.pagesOn(driver) as GPUBuffer[],
+    );
+    const perPage = positions[0].size / vectorBytes;
+    return positions.map((position, page) => {
+      const bodies = [undefined, { buffer: position }, { buffer: velocities[page] }];
+      return launch(pipelines.resident, page * perPage, position.size / vectorBytes, bodies);
     });
   }
 
   draw(look: Look): void {
     const { device } = this.driver;
-    const { finest, passes } = this.pyramidFor(look);
+    const { sums, launches, developing } = this.pyramidFor(look);
     this.driver.submit();
     device.queue.writeBuffer(this.uniforms, 0, packLook(look));
     const encoder = device.createCommandEncoder();
-    const begin = (view: GPUTextureView): GPURenderPassEncoder =>
-      encoder.beginRenderPass({ colorAttachments: [{ view, loadOp: 'clear', storeOp: 'store' }] });
+    encoder.clearBuffer(sums);
 
-    const bodies = begin(finest);
-    bodies.setViewport(0, 0, look.width, look.height, 0, 1);
-    if (this.uploads.paint) this.drawBodies(bodies, this.uploads.paint);
-    bodies.end();
-    for (const { pipeline, group, level, into } of passes) {
-      const pass = begin(into ?? this.picture().createView());
-      pass.setPipeline(pipeline);
-      pass.setBindGroup(0, group);
-      pass.draw(3, 1, 0, level);
-      pass.end();
+    const light = encoder.beginComputePass();
+    for (const { pipeline, group, groups } of [...this.splats(sums), ...launches]) {
+      light.setPipeline(pipeline);
+      light.setBindGroup(0, group);
+      light.dispatchWorkgroups(...groups);
     }
+    light.end();
+
+    const view = this.picture().createView();
+    const picture = encoder.beginRenderPass({ colorAttachments: [{ view, loadOp: 'clear', storeOp: 'store' }] });
+    picture.setPipeline(this.develop);
+    picture.setBindGroup(0, developing);
+    picture.draw(3);
+    picture.end();
     device.queue.submit([encoder.finish()]);
   }
 
+  private freePyramid(): void {
+    if (this.pyramid) for (const resource of [this.pyramid.sums, ...this.pyramid.textures]) resource.destroy();
+  }
+
   free(): void {
-    const { paint, points } = this.uploads;
-    for (const resource of [this.uniforms, paint, points, ...(this.pyramid?.textures ?? [])]) resource?.destroy();
+    this.freePyramid();
+    for (const buffer of [this.uniforms, this.uploads.paint, this.uploads.points]) buffer?.destroy();
   }
 }
