@@ -18,13 +18,16 @@ const computeStage = 4;
 /** A submission is what a desktop's watchdog times, so it holds few launches. */
 const launchesPerSubmission = 24;
 const slotBytes = 1024;
-/** The most that passes through a staging buffer at once. */
+/** The most that one write copies at once. */
 const transferBytes = 2 ** 26;
+/** Reads up to this size come at every step, and keep their staging buffers: making one can cost milliseconds. */
+const smallRead = 2 ** 16;
 const errorKinds: GPUErrorFilter[] = ['validation', 'internal', 'out-of-memory'];
 
 export class WebgpuDriver implements Driver<GPUBuffer> {
   private readonly uniforms: GPUBuffer;
   private readonly slots = new DataView(new ArrayBuffer(launchesPerSubmission * slotBytes));
+  private readonly spareStaging: GPUBuffer[] = [];
   private encoder?: GPUCommandEncoder;
   private pass?: GPUComputePassEncoder;
   private launches = 0;
@@ -97,15 +100,17 @@ export class WebgpuDriver implements Driver<GPUBuffer> {
   }
 
   async read(page: GPUBuffer, offset: number, into: Uint8Array): Promise<void> {
-    const staging = this.device.createBuffer({ size: into.length, usage: usage.mapRead | usage.copyTarget });
-    try {
-      this.copy(page, offset, staging, 0, into.length);
-      this.submit();
-      await this.settle(staging.mapAsync(mapRead));
-      into.set(new Uint8Array(staging.getMappedRange()));
-    } finally {
-      staging.destroy();
-    }
+    const isSmall = into.length <= smallRead;
+    const make = (): GPUBuffer =>
+      this.device.createBuffer({ size: Math.max(into.length, smallRead), usage: usage.mapRead | usage.copyTarget });
+    const staging = (isSmall && this.spareStaging.pop()) || make();
+    this.copy(page, offset, staging, 0, into.length);
+    this.submit();
+    await this.settle(staging.mapAsync(mapRead, 0, into.length));
+    into.set(new Uint8Array(staging.getMappedRange(0, into.length)));
+    staging.unmap();
+    if (isSmall) this.spareStaging.push(staging);
+    else staging.destroy();
   }
 
   copy(from: GPUBuffer, fromOffset: number, to: GPUBuffer, toOffset: number, bytes: number): void {

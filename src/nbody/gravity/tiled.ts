@@ -74,7 +74,11 @@ export class TiledSchedule {
     this.perThread = simd ? 1 : interaction.depth === 1 && precision === 'single' ? 4 : 2;
     this.groups = simd ? Math.min(8 * processors, Math.ceil((maxTargets * sources) / 2 ** 14)) : 4 * processors;
     this.maxSlices = Math.min(32, Math.ceil(sources / (simd ? 1024 : this.threads)));
-    const room = simd ? 64 : interaction.depth > 1 ? 3 * maxTargets : interaction.odd ? 2 ** 16 : 2 ** 14;
+    // Where this is the only schedule, it may have the memory that the symmetric one's scratch would take.
+    const isAlone = interaction.odd && maxTargets === system.n;
+    const room = simd
+      ? 64
+      : Math.max(isAlone ? 3 * maxTargets : 0, interaction.depth > 1 ? 0 : interaction.odd ? 2 ** 16 : 2 ** 14);
     // It is part of the kernels' source, so small systems share one value.
     this.capacity = Math.max(Math.min(Math.max(maxTargets, room), maxTargets * this.maxSlices), simd ? 64 : 512);
     const pairsPerLaunch = watchdog ? this.groups * this.threads * this.perThread * 8192 : Infinity;
@@ -168,7 +172,10 @@ export class TiledSchedule {
             accumulate(parts[k], terms, sourceMass, 'target');
           });
         };
-        loop(row, size, meetSource, { step: rows, unroll: interaction.depth === 1 ? 8 : 2 });
+        const meetRow = (): void => loop(row, size, meetSource, { step: rows, unroll: 2 });
+        // A short pair formula feels the loop's own arithmetic, which constant bounds remove.
+        if (interaction.depth > 1) meetRow();
+        else when(rows.eq(1).and(size.eq(threads)), () => loop(0, threads, meetSource, { unroll: 8 }), meetRow);
         mine.forEach(({ totals }, k) => totals.set(add(totals, parts[k].map(sum))));
       };
       loop(from, to, meetTile, { step: threads });
