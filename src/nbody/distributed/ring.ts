@@ -6,7 +6,7 @@
  * A buffer of points holds a visiting rank's in its first half and this rank's in its second, each filled out to one size.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
-import type { HostArray, Wide } from '../../kernel/index.js';
+import type { Capabilities, HostArray, Wide } from '../../kernel/index.js';
 import { input, kernel, output, select, u32, when } from '../../kernel/index.js';
 import { arrayLike, bytesOf, gatherValues, passOn } from '../communicator.js';
 import { directField } from '../gravity/direct.js';
@@ -107,6 +107,13 @@ function oneSidedHops({ system, physics, values, points, half }: Ring, sources: 
   };
 }
 
+/** Two sets have twice the tiles of one, so on the CPU they can be larger; and fewer a launch mean less scratch to add up. */
+function ringTuning(capabilities: Capabilities, physics: Physics, n: number): Tuning | undefined {
+  const tuning = tuningFor(capabilities, physics, n);
+  if (!tuning || !capabilities.simd) return tuning;
+  return { ...tuning, perThread: n >= 4096 ? 512 : tuning.perThread, groups: 12 * capabilities.processors };
+}
+
 export const ringField: Solver = (forces, quantities) => {
   const { system } = forces;
   const { device, communicator, traits, position, velocity, n, massive } = system;
@@ -117,7 +124,7 @@ export const ringField: Solver = (forces, quantities) => {
   const ranks = gatherValues(communicator, { n, massive });
   const [most, mostMassive] = (['n', 'massive'] as const).map((key) => Math.max(...ranks.map((rank) => rank[key])));
   const tuning = ranks.every((rank) => rank.massive === rank.n)
-    ? tuningFor(device.capabilities, physics, most)
+    ? ringTuning(device.capabilities, physics, most)
     : undefined;
   const unit = tuning ? tuning.threads * tuning.perThread : layout.lanes;
   const half = unit * Math.ceil(most / unit);

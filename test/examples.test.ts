@@ -1,0 +1,61 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { f32, input, kernel, kernelSource, output, u32, when } from '../src/kernel-node.js';
+
+const textOf = (path: string) => readFileSync(path, 'utf8');
+const run = (example: string, ...args: string[]) =>
+  execFileSync(process.execPath, ['--import', 'tsx', `examples/${example}.ts`, ...args], {
+    encoding: 'utf8',
+    env: { ...process.env, FORCE_COLOR: '0' },
+  });
+
+test('the kernel example computes, and the guide shows it with the sources that it becomes', () => {
+  expect(run('kernel')).toContain('12, 24, 36');
+  const saxpy = kernel('saxpy', { x: input(f32), y: output(f32), a: f32, n: u32 }, ({ x, y, a, n }, { id }) => {
+    when(id.lt(n), () => y.set(id, x.at(id).mul(a).add(y.at(id))));
+  });
+  for (const text of [textOf('examples/kernel.ts'), kernelSource(saxpy, 'hip'), kernelSource(saxpy, 'glsl')]) {
+    expect(textOf('docs/kernels.md')).toContain(text);
+  }
+});
+
+test('the cluster example keeps its energy, and is the one in the docs', () => {
+  const rows = run('cluster')
+    .trim()
+    .split('\n')
+    .map((line) => line.split(' ').map(Number));
+  expect(rows).toEqual([0.25, 0.5, 0.75, 1].map((time) => [time, expect.closeTo(rows[0][1], 7)]));
+  expect(rows[0][1]).toBeCloseTo(-0.25, 1);
+  for (const page of ['README.md', 'docs/simulation.md']) expect(textOf(page)).toContain(textOf('examples/cluster.ts'));
+});
+
+test('an orbit in the isochrone potential has Kepler’s radial period', () => {
+  expect(Number(run('own-potential'))).toBeCloseTo(1, 8);
+  expect(textOf('docs/simulation.md')).toContain(textOf('examples/own-potential.ts'));
+});
+
+test('the MPI example also runs alone, and is the one in the docs', () => {
+  expect(Number(run('ranks'))).toBeCloseTo(-0.25, 1);
+  expect(textOf('docs/mpi.md')).toContain(textOf('examples/ranks.ts'));
+});
+
+test('a small cluster reaches core collapse', () => {
+  expect(run('core-collapse', '32', 'cpu', '1')).toMatch(/collapse.* \d+(\.\d+)? .*relaxation times/i);
+});
+
+test('every link between the pages leads somewhere', () => {
+  for (const page of [
+    'README.md',
+    ...readdirSync('docs')
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
+  ]) {
+    const links = [...textOf(page).matchAll(/\]\((?!http)([^)#]+)/g)].map(([, link]) => join(dirname(page), link));
+    expect(
+      links.filter((link) => !existsSync(link)),
+      page,
+    ).toEqual([]);
+  }
+});
