@@ -35,5 +35,6 @@ export function quantile(values: ArrayLike<number>, fraction: number): number {
 
 /** A time is worth nothing if the result was wrong. */
 export function requireWithin(name: string, error: number, limit: number): void {
-  if (!(error <= limit)) throw new RunError(`${name} gave a wrong result: its error is ${error}, and the limit ${limit}`);
+  if (!(error <= limit))
+    throw new RunError(`${name} gave a wrong result: its error is ${error}, and the limit ${limit}`);
 }

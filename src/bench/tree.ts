@@ -14,7 +14,7 @@ import { medianError, timeSteps } from './steps.js';
 
 const [softening, precision] = [0.01, 'single'] as const;
 /** The angle at which the errors are no more than Bonsai's at its 0.5. */
-const fineTheta = 0.48;
+const fineTheta = 0.52;
 
 /** Each phase's percentage of one evaluation, with a wait after each. */
 async function phaseShares(device: Device, bodies: Bodies, theta: number): Promise<Record<string, number>> {

@@ -1,8 +1,9 @@
 /**
  * Keys along a Hilbert curve, whose runs are compact.
  *
- * Keys are made run by run: bodies that share a key get new ones within a cube about the first of them, behind the
- * index at which their run starts. At first all are one run. So no outlier or clump can use up the keys' bits.
+ * The first keys are within a cube about the origin whose side is a power of two. That halves the worst errors of a
+ * centred system, and gives all ranks the same cells. Bodies that then share a key get new ones within a cube about the
+ * first of them, behind the index at which their run starts. So no outlier or clump can use up the keys' bits.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
 import type { F32, InputArray, Traced, U32, Vec3 } from '../../kernel/index.js';
@@ -72,12 +73,13 @@ export class Keys {
     const indexBits = first ? 0 : Math.ceil(Math.log2(n));
     const levels = Math.min(keyLevels, Math.floor((64 - indexBits) / 3));
     const common = { position: input(position.type), reaches: output(u32), order: output(u32), n: u32 };
-    // Over ranks the first cube is about the origin and a power of two in size, so that no domain's edge cuts through cells.
-    const aligned = first && system.communicator.size > 1;
     const slotOf = (start: U32): U32 => (first ? u32(0) : start.div(longestRun).add(1));
     const offsetOf = (args: Traced<typeof common>, index: U32, start: U32): Vec3<F32> => {
-      const at = (k: U32): ReturnType<typeof args.position.at> => args.position.at(first ? k : args.order.at(k));
-      return (aligned ? at(index) : at(index).sub(at(start))).map(f32);
+      if (first) return args.position.at(index).map(f32);
+      return args.position
+        .at(args.order.at(index))
+        .sub(args.position.at(args.order.at(start)))
+        .map(f32);
     };
     const startOf = (sorted: InputArray<Uint64>, index: U32): U32 => {
       const key = sorted.at(index);
@@ -116,7 +118,7 @@ export class Keys {
       when(id.lt(args.n), () => {
         const [start, isLong] = first ? [u32(0), u32(1)] : [args.starts.at(id).shr(1), args.starts.at(id).and(1)];
         const measured = args.reaches.at(slotOf(start));
-        const reach = (aligned ? measured.shr(23).add(1).shl(23) : measured).bitcast('f32');
+        const reach = (first ? measured.shr(23).add(1).shl(23) : measured).bitcast('f32');
         const side = 2 ** levels;
         const usable = isLong.ne(0).and(reach.ge(leastReach));
         const cell = offsetOf(args, id, start).components.map((offset) => {
