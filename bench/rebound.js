@@ -59,9 +59,12 @@ if (job === 'ias15') {
   }
 } else {
   for (const precision of ['single', 'double']) {
-    const gravity = (job === 'tree' ? tree : direct)({ softening: 0.01 });
-    const { seconds, acceleration } = await timeSteps(device, bodies, { gravity, precision });
-    print(`virial ${precision}`, seconds, medianError(bodies, 0.01, acceleration));
+    // That angle gives about the error of REBOUND's 0.5. Like REBOUND's time, ours is the best of several.
+    const gravity = job === 'tree' ? tree({ softening: 0.01, theta: 0.95 }) : direct({ softening: 0.01 });
+    const timings = [];
+    for (let k = 0; k < 3; k++) timings.push(await timeSteps(device, bodies, { gravity, precision }));
+    const seconds = Math.min(...timings.map((timing) => timing.seconds));
+    print(`virial ${precision}`, seconds, medianError(bodies, 0.01, timings[0].acceleration));
   }
 }
 device.close();

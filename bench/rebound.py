@@ -46,7 +46,7 @@ else:
     sim = simulation(0.01)
     sim.integrator = "leapfrog"
     sim.dt = 1e-12  # So short that the accelerations are those of the input.
-    result = {"seconds": min(seconds(lambda: sim.steps(1)) for _ in range(1 if job == "tree" else 5))}
+    result = {"seconds": min(seconds(lambda: sim.steps(1)) for _ in range(2 if job == "tree" else 9))}
     errors = []
     for body in list(sim.particles)[:: len(rows) // 256]:
         apart = rows[:, 2:5] - body.xyz

@@ -116,7 +116,7 @@ export class Device {
         pages.push(...own);
       } else refuse(`${name} must be a buffer of ${parameter.element.label}`);
     }
-    const dispatch = this.dispatchOf(kernel as Kernel, threads, pageCounts);
+    const dispatch = this.dispatchOf(kernel, threads, pageCounts);
     const { maxGroups } = this.capabilities;
     for (let first = 0; first < groups; first += maxGroups) {
       dispatch(Math.min(maxGroups, groups - first), pages, [...scalars, first]);

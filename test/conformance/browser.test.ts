@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { hasChromium, launchChromium, serveEntry } from '../browser.js';
+import { treeCases } from '../nbody/cases/tree.js';
 import { arithmetic } from './arithmetic.js';
 import { cases } from './browser-entry.js';
 
@@ -25,7 +26,12 @@ describe.runIf(hasChromium)('in Chromium', () => {
     'atomics lose no update',
     'forces match a plain double loop in every precision',
   ];
-  const runs = [...Object.keys(cases).map((claim) => ['webgpu', claim]), ...onCpu.map((claim) => ['cpu', claim])];
+  const runs = [
+    ...Object.keys(cases)
+      .filter((claim) => !treeCases[claim]?.slow)
+      .map((claim) => ['webgpu', claim]),
+    ...onCpu.map((claim) => ['cpu', claim]),
+  ];
   test.for(runs)('%s: %s', async (run, { skip }) => {
     const ran = await page.evaluate(async ([backend, claim]) => (await globalThis.entry).runCase(backend, claim), run);
     if (!ran) skip('this device lacks the capability');

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { openInterpreter } from '../../src/device/interpreter.js';
 import { openDevice } from '../../src/device/open.js';
 import { forceTechniques, nbodyProblem, rx580Preset } from '../../src/lab/nbody/problem.js';
 import { exactAcceleration } from '../../src/lab/nbody/reference.js';
 import { obstacleTo, spellOptions } from '../../src/lab/technique.js';
 import { readBodies } from '../../src/nbody/formats/files.js';
 import { backends } from '../devices.js';
+import { openRecorded } from '../recorded.js';
 import { dataPath, hasData } from '../support.js';
 
 const further = {
@@ -72,7 +72,7 @@ describe.each([...backends, 'interpreter'])('%s', (backend) => {
   const interpreted = backend === 'interpreter';
   let device;
   beforeAll(async () => {
-    device = interpreted ? openInterpreter() : await openDevice(backend, { threads: 2 });
+    device = interpreted ? openRecorded() : await openDevice(backend, { threads: 2 });
   });
   afterAll(() => device?.close());
 

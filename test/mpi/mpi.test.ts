@@ -116,6 +116,17 @@ describe.runIf(isHere('mpirun.openmpi'))('over ranks', () => {
     expect(logs[1]).toEqual(logs[0].map((value) => expect.closeTo(value, 3)));
   });
 
+  test('the GPU kernels agree with one rank in the interpreter, with no race', () => {
+    const { status, stderr } = under('Open MPI', 2, ['--import', 'tsx', 'test/mpi/interpreted.ts']);
+    expect(status, stderr).toBe(0);
+  });
+
+  test('the ring with its larger tiles matches a direct sum', () => {
+    const options = ['--model', 'plummer', '--n', '8300', '--gravity', 'direct', '--check', '100', '--json'];
+    const { stdout } = under('Open MPI', 2, [program, 'forces', ...cpu, ...options]);
+    expect(JSON.parse(stdout).check.worst).toBeLessThan(1e-13);
+  });
+
   test.runIf(requireAll)('the force texture drives a run', async () => {
     const [whole, spread] = ['whole.csv', 'spread.csv'].map((name) => join(scratch(), name));
     const run = ['run', '--model', 'plummer', '--n', '101', '--softening', '0.05', '--dt', '0.1', '--steps', '2'];

@@ -5,6 +5,7 @@ import { leapfrog } from '../../src/nbody/options.js';
 import { Simulation } from '../../src/nbody/simulation.js';
 import { sampler } from '../../src/viewer/probe.js';
 import { decodeSample, encodeSample, sampleBodies } from '../../src/viewer/sample.js';
+import { openRecorded } from '../recorded.js';
 
 /** Body k is at x = k - 500 with a speed of 5 (k - 500); only 7 and 900 have mass. */
 function row() {
@@ -20,22 +21,27 @@ const massless = Array.from({ length: 1001 }, (_, k) => k).filter((k) => k !== 7
 const expected = [7, 900, ...massless.filter((_, k) => k % 10 === 0)];
 const onHost = () => sampleBodies(row(), 102, { length: 2, speed: 4, mass: 8 }, [0, 0, 0], [0, 0, 0]);
 
-async function onDevice() {
-  const device = await openDevice('cpu', { threads: 1 });
+const onCpu = async () => onDevice(await openDevice('cpu', { threads: 1 }));
+const onInterpreter = () => onDevice(openRecorded());
+
+async function onDevice(device) {
   const simulation = await Simulation.create(device, row(), { integrator: leapfrog({ dt: 1 }) });
   return sampler(simulation.forces.system, 102)(0).finally(() => device.close());
 }
 
-test.each([onHost, onDevice])('a sample has the massive bodies and an even share of the rest: %o', async (take) => {
-  const { n, marked, points, mass, type, scales } = await take();
-  expect({ n, marked }).toEqual({ n: 1001, marked: ['7', '900'] });
-  expect([...type!]).toEqual(expected.map((k) => k % 3));
-  expect([...mass.subarray(0, 3)].map((m) => m * scales.mass)).toEqual([2, 6, 0]);
-  expected.forEach((body, k) => {
-    expect(points[4 * k] * scales.length).toBe(body - 500);
-    expect(points[4 * k + 3] * scales.speed).toBeCloseTo(5 * Math.abs(body - 500), 3);
-  });
-});
+test.each([onHost, onCpu, onInterpreter])(
+  'a sample has the massive bodies and an even share of the rest: %o',
+  async (take) => {
+    const { n, marked, points, mass, type, scales } = await take();
+    expect({ n, marked }).toEqual({ n: 1001, marked: ['7', '900'] });
+    expect([...type!]).toEqual(expected.map((k) => k % 3));
+    expect([...mass.subarray(0, 3)].map((m) => m * scales.mass)).toEqual([2, 6, 0]);
+    expected.forEach((body, k) => {
+      expect(points[4 * k] * scales.length).toBe(body - 500);
+      expect(points[4 * k + 3] * scales.speed).toBeCloseTo(5 * Math.abs(body - 500), 3);
+    });
+  },
+);
 
 test('a sample survives the wire, and one that is cut off is refused', async () => {
   const bytes = await new Blob(encodeSample(onHost(), { note: 'é' })).arrayBuffer();

@@ -13,7 +13,7 @@ import type { Job, Quads, Sum } from './classic.js';
 import { graphicsMaker } from './drawn.js';
 import { nbodyProblem } from './problem.js';
 
-const move = kernel(
+export const move = kernel(
   'move',
   { bodies: output(vec4f), velocity: output(vec4f), acceleration: input(vec4f), dt: f32, n: u32 },
   (args, { id }) => {

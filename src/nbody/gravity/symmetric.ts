@@ -78,6 +78,7 @@ export class SymmetricSchedule {
   private readonly tiles: number;
   /** Slots in each of the two rings: a whole number of times round the blocks. */
   private readonly slots: number;
+  private readonly slotLength: number;
 
   constructor(
     private readonly system: System,
@@ -93,7 +94,9 @@ export class SymmetricSchedule {
     let slots = blocks;
     while (groupsWithin(slots, blocks) < Math.min(tuning.groups, this.tiles)) slots += blocks;
     this.slots = slots;
-    this.scratch = system.lend('pair scratch', sum, 2 * slots * size * interaction.width);
+    // On the CPU a little padding keeps a body's slots out of one set of the cache.
+    this.slotLength = size * interaction.width + (points.lanes > 1 ? 4 : 0);
+    this.scratch = system.lend('pair scratch', sum, 2 * slots * this.slotLength);
 
     const parameters = { points: input(points.type), scratch: output(sum), n: u32, blocks: u32, slots: u32 };
     this.kernel = kernel(
@@ -128,7 +131,7 @@ export class SymmetricSchedule {
 
   private cell(slot: U32, component: number, within: U32): U32 {
     return slot
-      .mul(this.physics.interaction.width * this.size)
+      .mul(this.slotLength)
       .add(within)
       .add(component * this.size);
   }

@@ -10,7 +10,7 @@
  * depends on no earlier step. For a cell at distance d it counts as no more than that of the whole mass at d, or a dense
  * clump's pull on itself would excuse large errors in its orbit.
  */
-import type { Bool, F32, Vec3, Kernel, ValueOf } from '../../kernel/index.js';
+import type { Bool, F32, U32, Vec3, Kernel, ValueOf } from '../../kernel/index.js';
 import {
   bool,
   dot,
@@ -112,10 +112,9 @@ export function measureKernel(physics: Physics, ownSoftening: boolean): Kernel {
   return kernel('measureGroups', parameters, (args, { id }) => {
     when(id.lt(args.counter.at(0)), () => {
       const group = args.groups.at(id);
-      const pointAt = (slot: typeof id) => points.load(args.points, args.targets.at(slot));
-      const positionAt = (slot: typeof id) => pointAt(slot).motion[0].map(f32);
+      const positionAt = (slot: U32): Vec3<F32> => points.load(args.points, args.targets.at(slot)).motion[0].map(f32);
       const [low, high] = [variable(positionAt(group.first), 'low'), variable(positionAt(group.first), 'high')];
-      const include = (slot: typeof id): void => {
+      const include = (slot: U32): void => {
         const position = positionAt(slot);
         low.set(low.map((x, axis) => x.min(position.components[axis])));
         high.set(high.map((x, axis) => x.max(position.components[axis])));

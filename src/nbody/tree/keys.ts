@@ -6,7 +6,7 @@
  * first of them, behind the index at which their run starts. So no outlier or clump can use up the keys' bits.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
-import type { F32, InputArray, Traced, U32, Vec3 } from '../../kernel/index.js';
+import type { Arguments, F32, InputArray, Traced, U32, Vec3 } from '../../kernel/index.js';
 import {
   Uint64,
   f32,
@@ -140,7 +140,8 @@ export class Keys {
       });
     });
 
-    const buffers = () => {
+    const buffers = (): Arguments<typeof common> &
+      Record<'reaches' | 'starts', DeviceBuffer<U32>> & { keys: typeof keys } => {
       const reaches = system.buffer(first ? 'reach' : 'reaches', u32, first ? 1 : Math.ceil(n / longestRun) + 2);
       return { position, reaches, order, n, keys, starts: system.buffer('run starts', u32, first ? 1 : n) };
     };

@@ -5,7 +5,7 @@
  * parent. Siblings lie together; where they lie varies from run to run, but no result depends on that.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
-import type { U32, ValueOf } from '../../kernel/index.js';
+import type { Bool, U32, ValueOf } from '../../kernel/index.js';
 import { input, kernel, loop, output, record, select, u32, u64, variable, when } from '../../kernel/index.js';
 import type { System } from '../system.js';
 import { Keys } from './keys.js';
@@ -54,7 +54,7 @@ const split = kernel(
       when(differing.lt(64), () => {
         // Seven binary searches in step, so that their loads overlap.
         bounds.set(bounds.map(() => node.start));
-        const reached = (at: U32, octant: number) => args.keys.at(at).shr(shift).low.and(7).ge(octant);
+        const reached = (at: U32, octant: number): Bool => args.keys.at(at).shr(shift).low.and(7).ge(octant);
         loop(0, u32(32).sub(node.count.leadingZeros()), (turn) => {
           const leap = u32(2 ** 31).shr(node.count.leadingZeros().add(turn));
           bounds.set(

@@ -43,6 +43,8 @@ export class HermiteBodies {
   /** The state, as every kernel's parameters and as their arguments. */
   readonly parameters;
   readonly state;
+  /** What kernels that predict take besides. */
+  readonly sources;
   /** For step sizes, which need range rather than digits. */
   readonly rough: NumberType<Real>;
   readonly points: DeviceBuffer;
@@ -62,13 +64,9 @@ export class HermiteBodies {
     const series = { position: output(vector), velocity: output(vector), rates: output(rates.type) };
     this.parameters = { ...series, levels: output(u32), clock: output(u32), dt: wide, n: u32 };
     this.points = system.buffer('predicted points', this.physics.points.type, this.physics.points.lengthFor(n));
-  }
-
-  /** The parameters and the arguments of kernels that predict. */
-  get sources() {
-    const { traits } = this.forces.system;
+    const { traits } = system;
     const parameters = { traits: input(traits.type), points: output(this.physics.points.type) };
-    return { parameters, buffers: { traits, points: this.points } };
+    this.sources = { parameters, buffers: { traits, points: this.points } };
   }
 
   private seriesOf(state: State, body: U32): Series {
