@@ -22,14 +22,21 @@ const sources = [...variants.values()].flatMap((all) => {
 
 // One unit holds many, since hiprtc takes longer over its headers than over a kernel.
 for (let first = 0; first < sources.length; first += 40) {
-  const unit = sources.slice(first, first + 40).map((source, k) => `namespace k${k} {\n${source.replace('_kernel(', `_kernel${k}(`)}}\n`);
+  const unit = sources
+    .slice(first, first + 40)
+    .map((source, k) => `namespace k${k} {\n${source.replace('_kernel(', `_kernel${k}(`)}}\n`);
   if (compiler.compile(unit.join(''), architecture).length === 0) throw new Error(`${architecture}: no code came out`);
 }
 
 const defined = readdirSync('src', { recursive: true })
   .filter((file) => file.endsWith('.ts'))
-  .flatMap((file) => [...readFileSync(join('src', file), 'utf8').matchAll(/\bkernel\(\s*'(\w+)'/g)].map(([, name]) => name));
-const cpuOnly = readFileSync(new URL('not-for-cuda.txt', import.meta.url), 'utf8').replace(/#.*/g, '').split(/\s+/);
+  .flatMap((file) =>
+    [...readFileSync(join('src', file), 'utf8').matchAll(/\bkernel\(\s*'(\w+)'/g)].map(([, name]) => name),
+  );
+const cpuOnly = readFileSync(new URL('not-for-cuda.txt', import.meta.url), 'utf8')
+  .replace(/#.*/g, '')
+  .split(/\s+/);
 const missed = defined.filter((name) => !variants.has(name) && !cpuOnly.includes(name));
-if (missed.length > 0) throw new Error(`${architecture}: no test ran these kernels in the interpreter: ${[...new Set(missed)].join(', ')}`);
+if (missed.length > 0)
+  throw new Error(`${architecture}: no test ran these kernels in the interpreter: ${[...new Set(missed)].join(', ')}`);
 console.log(`${architecture}: ${sources.length} variants of ${variants.size} kernels compile with ${compiler.version}`);
