@@ -47,3 +47,5 @@ export function emptyBodies(n: number): Bodies {
     time: 0,
   };
 }
+
+export const countMassive = (mass: Float64Array): number => mass.reduce((count, m) => count + (m > 0 ? 1 : 0), 0);

@@ -1,11 +1,10 @@
 /** Energy, momentum and angular momentum, summed on the device and given in the user's units and frame. */
-import type { Wide } from '../kernel/index.js';
 import { cross, decode, dot, input, tuple } from '../kernel/index.js';
 import { Reduction } from '../parallel/reduce.js';
 import { sumOverRanks } from './communicator.js';
 import type { Triple } from './frame.js';
 import { massUnit } from './frame.js';
-import { zeros } from './gravity/points.js';
+import { plus, zeros } from './gravity/points.js';
 import type { Field, Forces } from './gravity/solver.js';
 
 export interface Energy {
@@ -47,7 +46,7 @@ export function energyMeter(
     {
       type: sums,
       identity: () => zeros(wide, 13),
-      combine: (a: Wide[], b: Wide[]) => a.map((value, k) => value.add(b[k])),
+      combine: plus,
     },
     (args, body) => {
       const [[mass], x, v] = [args.traits.at(body), args.position.at(body), args.velocity.at(body)];

@@ -4,6 +4,7 @@
  */
 import { VirialError } from '../errors.js';
 import type { Bodies } from './bodies.js';
+import { countMassive } from './bodies.js';
 
 export type Triple = [number, number, number];
 
@@ -68,7 +69,7 @@ export function measureBulk({ n, mass, position, velocity }: Bodies, G: number):
   const radius = spread || farthest || Math.hypot(...center) || 1;
   const speed = Math.max(Math.sqrt((G * totalMass) / radius), dispersion) || Math.hypot(...drift) || radius;
   const extent = Math.max(farthest, radius);
-  const massive = mass.reduce((count, m) => count + (m > 0 ? 1 : 0), 0);
+  const massive = countMassive(mass);
   return {
     n,
     massive,

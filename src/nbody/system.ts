@@ -7,6 +7,7 @@ import type { Device } from '../device/device.js';
 import type { HostArray, NumberType, Real, Type, Vec3, VectorType, Wide } from '../kernel/index.js';
 import { decode, encode, f32, f64, tuple, vec3Of, wideType } from '../kernel/index.js';
 import type { Bodies } from './bodies.js';
+import { countMassive } from './bodies.js';
 import type { Communicator } from './communicator.js';
 import { alone } from './communicator.js';
 import type { Frame, Triple } from './frame.js';
@@ -64,7 +65,7 @@ export class System {
   ) {
     const { n, mass } = bodies;
     this.n = n;
-    this.massive = mass.reduce((count, m) => count + (m > 0 ? 1 : 0), 0);
+    this.massive = countMassive(mass);
     if (mass.subarray(0, this.massive).includes(0)) {
       const [order, next] = [new Uint32Array(n), [this.massive, 0]];
       mass.forEach((m, body) => (order[next[m > 0 ? 1 : 0]++] = body));

@@ -4,6 +4,7 @@
  */
 import { VirialError } from '../errors.js';
 import type { Bodies } from '../nbody/bodies.js';
+import { countMassive } from '../nbody/bodies.js';
 import type { Triple } from '../nbody/frame.js';
 import type { Units } from '../nbody/units.js';
 import { fewBodies } from './plot/camera.js';
@@ -71,7 +72,7 @@ export function describe(
 /** A sample of at most `most` bodies on the host, with positions from `center` and speeds relative to `drift`. */
 export function sampleBodies(bodies: Bodies, most: number, scales: Scales, center: Triple, drift: Triple): Sample {
   const { n, mass, position, velocity, time } = bodies;
-  const massive = mass.reduce((count, m) => count + (m > 0 ? 1 : 0), 0);
+  const massive = countMassive(mass);
   const [order, next] = [new Uint32Array(n), [massive, 0]];
   mass.forEach((m, body) => (order[next[m > 0 ? 1 : 0]++] = body));
   const share = shareOf(n, massive, most);

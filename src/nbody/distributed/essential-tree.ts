@@ -39,8 +39,6 @@ const test = { link: 6, bodies: 7, width: 8 };
 const [bodiesCell, firstGeneration] = [0, 1];
 
 export class EssentialTrees implements Forest {
-  /** Bytes that came from the other ranks for the last walk. */
-  received = 0;
   /** Points as they travel: whole, where on the CPU they would lie interleaved. */
   private readonly plain: Points;
   private readonly kernels: Record<'choose' | 'copyOut' | 'copyIn', Kernel>;
@@ -215,7 +213,6 @@ export class EssentialTrees implements Forest {
       const incoming = communicator.exchange(outgoing.map((arrays) => arrays && bytesOf(arrays[k])));
       return incoming.filter((_, rank) => rank !== communicator.rank).map((bytes) => arrayLike(model, bytes));
     });
-    this.received = [tests, points, moments].flat().reduce((sum, { byteLength }) => sum + byteLength, 0);
 
     // The roots come first, side by side; then each tree's other cells; and among the points, last of all, the bodies.
     const roots = tests.length;

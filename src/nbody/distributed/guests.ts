@@ -5,10 +5,10 @@
 import { input, kernel, output, u32, when } from '../../kernel/index.js';
 import { emptyBodies } from '../bodies.js';
 import { arrayLike, bytesOf, gatherValues, passOn } from '../communicator.js';
+import { plus } from '../gravity/points.js';
 import type { Solver } from '../gravity/solver.js';
 import { gridOver } from '../gravity/solver.js';
 import { System } from '../system.js';
-import { plus } from './ring.js';
 
 export const guestRing =
   (solver: Solver): Solver =>

@@ -6,19 +6,18 @@
  * A buffer of points holds a visiting rank's in its first half and this rank's in its second, each filled out to one size.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
-import type { Capabilities, HostArray, Wide } from '../../kernel/index.js';
+import type { Capabilities, HostArray } from '../../kernel/index.js';
 import { input, kernel, output, select, u32, when } from '../../kernel/index.js';
 import { arrayLike, bytesOf, gatherValues, passOn } from '../communicator.js';
 import { directField } from '../gravity/direct.js';
 import type { Physics } from '../gravity/points.js';
+import { plus } from '../gravity/points.js';
 import type { Field, Solver } from '../gravity/solver.js';
 import { gridOver, physicsFor } from '../gravity/solver.js';
 import type { Tuning } from '../gravity/symmetric.js';
 import { SymmetricSchedule, tuningFor } from '../gravity/symmetric.js';
-import { TiledSchedule, listStart } from '../gravity/tiled.js';
+import { TiledSchedule, rangeOfTargets } from '../gravity/tiled.js';
 import type { System } from '../system.js';
-
-export const plus = (a: Wide[], b: Wide[]): Wide[] => a.map((value, k) => value.add(b[k]));
 
 interface Ring {
   readonly system: System;
@@ -83,12 +82,7 @@ function oneSidedHops({ system, physics, values, points, half }: Ring, sources: 
   const { device, communicator, n } = system;
   const schedule = new TiledSchedule(system, physics, n, { start: 0, end: sources });
   const { partials } = schedule;
-  const targets = system.adopt(
-    device.buffer(
-      u32,
-      new Uint32Array(listStart + n).map((_, k) => (k < listStart ? n : half + k - listStart)),
-    ),
-  );
+  const targets = system.adopt(device.buffer(u32, rangeOfTargets(half, n)));
   const add = kernel(
     'addVisitors',
     { partials: input(partials.type), values: output(values.type), n: u32 },

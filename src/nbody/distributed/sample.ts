@@ -2,6 +2,7 @@
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import type { Bodies } from '../bodies.js';
+import { countMassive } from '../bodies.js';
 import type { Communicator } from '../communicator.js';
 import { gatherValues, sumOverRanks } from '../communicator.js';
 import type { Bulk } from '../frame.js';
@@ -58,7 +59,7 @@ export function survey(communicator: Communicator, share: Bodies, total: number)
   const farthest = share.position.reduce((most, x, k) => Math.max(most, Math.abs(x - bulk.center[k % 3])), bulk.extent);
   const all = gatherValues(communicator, {
     farthest,
-    massive: share.mass.reduce((count, m) => count + (m > 0 ? 1 : 0), 0),
+    massive: countMassive(share.mass),
   });
   const extent = Math.max(...all.map((rank) => rank.farthest));
   return { sample, bulk: { ...bulk, extent, n: total, massive: all.reduce((sum, rank) => sum + rank.massive, 0) } };

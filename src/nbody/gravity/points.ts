@@ -177,3 +177,5 @@ export function meet(
 
 export const zeros = <V>(type: (value: number) => V, count: number): V[] =>
   Array.from({ length: count }, () => type(0));
+
+export const plus = (a: Wide[], b: Wide[]): Wide[] => a.map((value, k) => value.add(b[k]));

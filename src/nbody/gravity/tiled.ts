@@ -25,11 +25,15 @@ import {
 import type { System } from '../system.js';
 import { accumulate } from './interaction.js';
 import type { Physics } from './points.js';
-import { meet, zeros } from './points.js';
+import { meet, plus, zeros } from './points.js';
 import { sumOverSources } from './source-loops.js';
 
 /** A buffer of targets starts with two cells, either of which may hold their count. The places of the bodies follow. */
 export const listStart = 2;
+
+/** The content of such a buffer, for `count` places from `first` on. */
+export const rangeOfTargets = (first: number, count: number): Uint32Array =>
+  new Uint32Array(listStart + count).map((_, k) => (k < listStart ? count : first + k - listStart));
 
 const ceilDivide = (a: U32, b: U32 | number): U32 => a.add(b).sub(1).div(b);
 
@@ -132,7 +136,6 @@ export class TiledSchedule {
     const { points, interaction, real, sum, selfVanishes } = physics;
     const tile = shared(points.type, threads, 'tile');
     const cells = shared(this.partials.type, threads, 'cells');
-    const add = (a: Wide[], b: Wide[]): Wide[] => a.map((value, k) => value.add(b[k]));
 
     const count = args.targets.at(args.countAt);
     const { columns, blocks, slices } = this.plan(count);
@@ -176,7 +179,7 @@ export class TiledSchedule {
         // A short pair formula feels the loop's own arithmetic, which constant bounds remove.
         if (interaction.depth > 1) meetRow();
         else when(rows.eq(1).and(size.eq(threads)), () => loop(0, threads, meetSource, { unroll: 8 }), meetRow);
-        mine.forEach(({ totals }, k) => totals.set(add(totals, parts[k].map(sum))));
+        mine.forEach(({ totals }, k) => totals.set(plus(totals, parts[k].map(sum))));
       };
       loop(from, to, meetTile, { step: threads });
 
@@ -189,13 +192,13 @@ export class TiledSchedule {
             barrier();
             when(thread.local.ge(half).and(thread.local.lt(half.mul(2))), () => cells.set(thread.local, totals));
             barrier();
-            when(thread.local.lt(half), () => totals.set(add(totals, cells.at(thread.local.add(half)))));
+            when(thread.local.lt(half), () => totals.set(plus(totals, cells.at(thread.local.add(half)))));
             half.set(half.shr(1));
           },
         );
         when(row.eq(0).and(slot.lt(count)), () => {
           const at = slice.mul(count).add(slot);
-          when(args.pass.ne(0), () => totals.set(add(totals, args.partials.at(at))));
+          when(args.pass.ne(0), () => totals.set(plus(totals, args.partials.at(at))));
           args.partials.set(at, totals);
         });
       }

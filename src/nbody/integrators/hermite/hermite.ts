@@ -16,7 +16,7 @@ import {
 import { directField } from '../../gravity/direct.js';
 import type { Forces } from '../../gravity/solver.js';
 import { gridOver } from '../../gravity/solver.js';
-import { TiledSchedule, listStart } from '../../gravity/tiled.js';
+import { TiledSchedule, rangeOfTargets } from '../../gravity/tiled.js';
 import type { Progress, Stepper } from '../stepper.js';
 import { BodyFault, noFault, noteFault } from '../stepper.js';
 import type { BlockForces, BlockSteps, BlockSums } from './block-steps.js';
@@ -87,10 +87,7 @@ export class Hermite implements Stepper {
       },
     );
     return async (time) => {
-      const everyone = device.buffer(
-        u32,
-        new Uint32Array(listStart + n).map((_, k) => (k < listStart ? n : k - listStart)),
-      );
+      const everyone = device.buffer(u32, rangeOfTargets(0, n));
       device.launch(predict, gridOver(n), { ...bodies.state, ...sources.buffers, time: wordsOf(time) });
       await schedule.launch(bodies.points, everyone, 0);
       device.launch(apply, gridOver(n), { ...bodies.state, partials: schedule.partials, time: wordsOf(time) });
