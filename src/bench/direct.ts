@@ -1,6 +1,6 @@
 /** Direct summation, as N² over the time of a whole step, beside the classic shared-tile kernel. */
 import type { Device } from '../device/device.js';
-import { gridFor } from '../device/device.js';
+import { gridFor, isLargeGpu } from '../device/device.js';
 import { decode, encode, vec4Of } from '../kernel/index.js';
 import { sharedTiles } from '../lab/nbody/shared-tiles.js';
 import type { Bodies } from '../nbody/bodies.js';
@@ -46,9 +46,8 @@ async function baseline(device: Device, bodies: Bodies, precision: Precision): P
 }
 
 export async function* benchDirect(device: Device, size?: number): AsyncGenerator<Measurement> {
-  const { simd, processors, float64 } = device.capabilities;
-  const large = !simd && processors >= 32;
-  const usual: [Precision, number, equal?: boolean][] = large
+  const { simd, float64 } = device.capabilities;
+  const usual: [Precision, number, equal?: boolean][] = isLargeGpu(device)
     ? [
         ['single', 16_384],
         ['single', 131_072],

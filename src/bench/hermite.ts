@@ -1,5 +1,6 @@
 /** Block-step Hermite on a Plummer sphere with softening 1e-4. */
 import type { Device } from '../device/device.js';
+import { isLargeGpu } from '../device/device.js';
 import { energyError } from '../nbody/conserved.js';
 import { plummer } from '../nbody/models/plummer.js';
 import { direct, hermite4, hermite6 } from '../nbody/options.js';
@@ -8,8 +9,7 @@ import type { Measurement } from './measurement.js';
 import { requireWithin } from './measurement.js';
 
 export async function* benchHermite(device: Device, size?: number): AsyncGenerator<Measurement> {
-  const { simd, processors } = device.capabilities;
-  const n = size ?? (!simd && processors >= 32 ? 16_384 : 1024);
+  const n = size ?? (isLargeGpu(device) ? 16_384 : 1024);
   const cases = [
     { n, until: 1, integrator: hermite6() },
     { n, until: 1, integrator: hermite4() },

@@ -1,5 +1,6 @@
 /** The tree on a Plummer sphere with softening 0.01: whole steps against error, with the share of each phase. */
 import type { Device } from '../device/device.js';
+import { isLargeGpu } from '../device/device.js';
 import type { Bodies } from '../nbody/bodies.js';
 import { forceErrors } from '../nbody/force-errors.js';
 import { chooseFrame, measureBulk } from '../nbody/frame.js';
@@ -56,8 +57,7 @@ async function measure(device: Device, bodies: Bodies, theta: number, remark = '
 }
 
 export async function* benchTree(device: Device, size?: number): AsyncGenerator<Measurement> {
-  const { simd, processors } = device.capabilities;
-  const large = !simd && processors >= 32;
+  const large = isLargeGpu(device);
   const bodies = plummer({ n: size ?? (large ? 1_048_576 : 100_000), seed: 1 });
   for (const theta of size ? [fineTheta] : [0.3, fineTheta, defaultTheta, 0.8])
     yield await measure(device, bodies, theta);

@@ -17,6 +17,9 @@ export interface Grid {
 /** A grid with a thread for each of `count` items. The last group has threads to spare, which must do nothing. */
 export const gridFor = (count: number, threads = 256): Grid => ({ groups: Math.ceil(count / threads), threads });
 
+/** Whether jobs of a million bodies are quick here. A CPU is not, nor is a GPU interface that runs on one. */
+export const isLargeGpu = ({ capabilities }: Device): boolean => !capabilities.simd && capabilities.processors >= 32;
+
 /** Appends a scalar or vector argument as the kernel's scalars. Gives false if it is no value of that type. */
 function pushScalars(scalars: number[], type: Type, argument: unknown): boolean {
   const numbers = typeof argument === 'number' ? [argument] : (argument as readonly number[] | undefined);

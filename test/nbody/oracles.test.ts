@@ -1,6 +1,7 @@
 /** Forces and trajectories that other codes computed. */
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { isLargeGpu } from '../../src/device/device.js';
 import {
   Simulation,
   direct,
@@ -33,7 +34,7 @@ describe.runIf(hasData).each(backends)('%s', (backend) => {
   beforeAll(async () => void (device = await openDevice(backend)));
   afterAll(() => device?.close());
   // A GPU interface emulated on the CPU takes minutes over long integrations.
-  const isQuick = () => device.capabilities.simd || device.capabilities.processors >= 32;
+  const isQuick = () => device.capabilities.simd || isLargeGpu(device);
   const hermite = (eta: number, softening = 0) => ({
     gravity: direct({ softening }),
     integrator: hermite6({ eta }),

@@ -18,10 +18,10 @@ export function register(program: Command): void {
     .action(async (flags: CommonFlags & { plot: string }) => {
       const [{ drive }, { checkOutputs }] = await Promise.all([import('../drive.js'), import('../run-outputs.js')]);
       const { Simulation, direct, leapfrog, plummer } = await import('../../library.js');
+      const { isLargeGpu } = await import('../../device/device.js');
       await checkOutputs(flags, []);
       await withDevice(flags, async (device) => {
-        const { simd, processors } = device.capabilities;
-        const bodies = plummer({ n: simd || processors < 32 ? 8192 : 131_072, seed: 1 });
+        const bodies = plummer({ n: isLargeGpu(device) ? 131_072 : 8192, seed: 1 });
         const simulation = await Simulation.create(device, bodies, {
           gravity: direct({ softening: 0.02 }),
           integrator: leapfrog({ dt }),

@@ -127,6 +127,7 @@ function spreadPoint(grids: Grid[], counts: Grid<Uint32Array>[], x: number, y: n
   deposit(grids[level], x / cell, y / cell, spread * (1 - finer));
 }
 
+/** It repeats the projection of `countPoints`: one loop with a callback takes half as long again. */
 function spreadPoints(points: Points, field: Field, size: Size): Grid[] {
   const pixelsPerUnit = size.width / field.width;
   const counts = countPoints(points, field, size);
