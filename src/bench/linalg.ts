@@ -1,5 +1,6 @@
 /** Times the matrix product and the Cholesky factorization, after checking each result against float64 sums. */
 import type { Device } from '../device/device.js';
+import { wake } from '../device/wake.js';
 import type { Matrix, Precision } from '../linalg/index.js';
 import { DeviceMatrix, StripedMatrix, cholesky, freeWorkspace, matmul } from '../linalg/index.js';
 import type { Measurement } from './measurement.js';
@@ -125,6 +126,7 @@ export async function benchCholesky(device: Device, n = 2 * orderFor(device)): P
     const { data: l } = await matrix.read();
     const error = sampledError(await original.read(), n, (i, j, k) => l[i * n + k] * l[j * n + k]);
     requireWithin(name, error, 10 * limits[precision]);
+    await wake(device, () => secondsOf(false));
     const times: number[] = [];
     while (times.length < 5) times.push(await secondsOf(false));
     const seconds = quantile(times, 0.5);

@@ -1,5 +1,6 @@
 /** What a benchmark reports, and how it times things. */
 import type { Device } from '../device/device.js';
+import { wake } from '../device/wake.js';
 import { RunError } from '../errors.js';
 
 export interface Measurement {
@@ -18,13 +19,13 @@ const sampleSeconds = 0.03;
 export async function medianSeconds(device: Device, work: () => void, samples = 5): Promise<number> {
   await device.time(work);
   const repeats = Math.min(1000, Math.ceil(sampleSeconds / (await device.time(work))));
-  const times: number[] = [];
-  for (let sample = 0; sample < samples; sample++) {
-    const seconds = await device.time(() => {
+  const sample = (): Promise<number> =>
+    device.time(() => {
       for (let repeat = 0; repeat < repeats; repeat++) work();
     });
-    times.push(seconds / repeats);
-  }
+  await wake(device, sample);
+  const times: number[] = [];
+  while (times.length < samples) times.push((await sample()) / repeats);
   return quantile(times, 0.5);
 }
 

@@ -1,5 +1,6 @@
 /** The radix sort of random 64-bit keys with values, beside the host's own sort of the keys alone. */
 import type { Device } from '../device/device.js';
+import { wake } from '../device/wake.js';
 import { u32, u64 } from '../kernel/index.js';
 import { RadixSort } from '../parallel/sort.js';
 import type { Measurement } from './measurement.js';
@@ -54,6 +55,7 @@ async function benchCase(device: Device, count: number, bits: number): Promise<M
     await timeOnce();
     const sorted = new BigUint64Array((await keys.read()).buffer);
     requireWithin(name, countFaults(given, expected, sorted, await values.read()), 0);
+    await wake(device, timeOnce);
     // Sorted keys scatter more cheaply, so every sample starts from the random ones.
     const times: number[] = [];
     while (times.length < 7) times.push(await timeOnce());

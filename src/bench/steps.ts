@@ -1,5 +1,6 @@
 /** Times whole leapfrog steps of the code that `run` uses. */
 import type { Device } from '../device/device.js';
+import { wake } from '../device/wake.js';
 import type { Bodies } from '../nbody/bodies.js';
 import { plummer } from '../nbody/models/plummer.js';
 import type { SimulationOptions } from '../nbody/options.js';
@@ -63,6 +64,7 @@ export async function timeSteps(device: Device, bodies: Bodies, options: Simulat
       return (performance.now() - start) / 1000 / steps;
     };
     await timeOf(1);
+    await wake(device, () => timeOf(4));
     const steps = Math.ceil(0.2 / (await timeOf(1)));
     const times = [await timeOf(steps), await timeOf(steps), await timeOf(steps)];
     const bytesPerBody = (device.allocatedBytes - before) / bodies.n;

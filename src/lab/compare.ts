@@ -1,5 +1,6 @@
 /** Runs techniques side by side. Each result is checked before it is timed, and a wrong one gets no time. */
 import type { Device } from '../device/device.js';
+import { wake } from '../device/wake.js';
 import type { Options, Problem, Technique } from './technique.js';
 import { obstacleTo, spellOptions } from './technique.js';
 
@@ -39,6 +40,7 @@ export async function secondsOf(device: Device, run: () => Promise<void> | void)
   const once = await sample(1);
   if (once > longRun / 4) return once;
   const repeats = Math.min(1000, Math.ceil(sampleSeconds / once));
+  await wake(device, () => sample(repeats));
   return [await sample(repeats), await sample(repeats), await sample(repeats)].sort((a, b) => a - b)[1];
 }
 
