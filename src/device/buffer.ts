@@ -82,9 +82,9 @@ export class DeviceBuffer<V = unknown, T extends StorageType = StorageType> {
     return data;
   }
 
-  /** @internal Fills `data` with the first elements. */
-  readInto(data: HostArray<T>): Promise<void> {
-    return this.readPieces(this.pieces(0, data.length / this.type.width), data);
+  /** @internal Fills `data` with the elements from `first` on. */
+  readInto(data: HostArray<T>, first = 0): Promise<void> {
+    return this.readPieces(this.pieces(first, data.length / this.type.width), data);
   }
 
   private async readPieces(pieces: ReturnType<DeviceBuffer['pieces']>, data: HostArray): Promise<void> {

@@ -26,7 +26,16 @@ export interface Driver<Page = unknown> {
   time?(work: () => void): number;
   /** Makes its context the thread's own, for native calls from outside the driver. */
   makeCurrent?(): void;
+  /** Host memory that the card reads and writes directly. It must be freed before `close`. */
+  pinned?(bytes: number): HostMemory;
+  /** A page's address, for a library that takes the card's own pointers. */
+  addressOf?(page: Page): bigint;
   close(): void;
+}
+
+export interface HostMemory {
+  readonly bytes: Uint8Array;
+  free(): void;
 }
 
 export interface DriverOptions {

@@ -24,6 +24,11 @@ export class Scope implements Resource {
     return resource;
   }
 
+  /** Lets something that it owns outlive it. */
+  release(resource: Resource): void {
+    this.owned.delete(resource);
+  }
+
   /** A scope that ends with this one, unless it is freed before. */
   nest(): Scope {
     const inner = this.own(new Scope(this.device));

@@ -1,5 +1,14 @@
 /** The processes of a run. Every rank makes the same calls in the same order, and each call waits for the others. */
 
+/** Bytes on the host, or at an address on a GPU. */
+export type Payload = Uint8Array | { readonly address: bigint; readonly length: number };
+
+/** To or from another rank. Those between two ranks arrive in the order in which they were listed. */
+export interface Message {
+  readonly rank: number;
+  readonly payload: Payload;
+}
+
 export interface Communicator {
   readonly rank: number;
   readonly size: number;
@@ -7,6 +16,12 @@ export interface Communicator {
   gather(bytes: Uint8Array): Uint8Array[];
   /** Sends each rank its element, if there is one, and gives what each rank sent here, each in a buffer of its own. */
   exchange(outgoing: readonly (Uint8Array | undefined)[]): Uint8Array[];
+  /** Gives each rank an equal run of the numbers, and gets the run that each has for this one. */
+  transpose(numbers: Float64Array): Float64Array;
+  /** Sends messages whose lengths both sides know, all at once and with no copy. */
+  transfer(sent: readonly Message[], received: readonly Message[]): void;
+  /** Whether `transfer` takes addresses on a device of this back end. */
+  takesAddresses(backend: string): boolean;
 }
 
 export const alone: Communicator = {
@@ -14,6 +29,9 @@ export const alone: Communicator = {
   size: 1,
   gather: (bytes) => [bytes],
   exchange: ([bytes = new Uint8Array()]) => [bytes],
+  transpose: (numbers) => numbers,
+  transfer: () => {},
+  takesAddresses: () => false,
 };
 
 export const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
@@ -30,10 +48,20 @@ export function gatherArrays<A extends ArrayBufferView>(communicator: Communicat
 }
 
 export function concatenate(pieces: Uint8Array[]): Uint8Array {
-  const joined = new Uint8Array(pieces.reduce((sum, { length }) => sum + length, 0));
-  pieces.reduce((offset, piece) => (joined.set(piece, offset), offset + piece.length), 0);
+  const starts = startsOf(pieces.map(({ length }) => length));
+  const joined = new Uint8Array(starts[pieces.length]);
+  pieces.forEach((piece, k) => joined.set(piece, starts[k]));
   return joined;
 }
+
+/** Where each of some runs starts when they lie end to end, and last where all end. */
+export function startsOf(lengths: Iterable<number>): number[] {
+  const starts = [0];
+  for (const length of lengths) starts.push(starts[starts.length - 1] + length);
+  return starts;
+}
+
+export const totalOf = (lengths: Iterable<number>): number => startsOf(lengths).pop() as number;
 
 /** All ranks' arrays, end to end. */
 export const joinArrays = <A extends ArrayBufferView>(communicator: Communicator, array: A): A =>
@@ -52,6 +80,12 @@ export function sumOverRanks(communicator: Communicator, numbers: ArrayLike<numb
     sums.map((sum, k) => sum + next[k]),
   );
 }
+
+export const maxOverRanks = (communicator: Communicator, value: number): number =>
+  Math.max(...joinArrays(communicator, Float64Array.of(value)));
+
+/** Waits for all ranks, and throws if one has failed. */
+export const barrier = (communicator: Communicator): void => void communicator.gather(new Uint8Array());
 
 /** Sends bytes to the rank `distance` further round the ring, and gives those from as far behind. */
 export function passOn(communicator: Communicator, bytes: Uint8Array, distance: number): Uint8Array {

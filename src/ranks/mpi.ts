@@ -8,7 +8,7 @@ import type { LibraryHandle } from 'koffi';
 import type { Native } from '../device/native.js';
 import { integerFrom, koffi, loadLibrary, textFrom } from '../device/native.js';
 import { RunError, VirialError } from '../errors.js';
-import type { Communicator } from './communicator.js';
+import type { Communicator, Message, Payload } from './communicator.js';
 import { bytesOf } from './communicator.js';
 import type { Launch } from './launcher.js';
 
@@ -52,8 +52,34 @@ function keepLoaded(library: LibraryHandle): void {
   libc.func('void *dlopen(void *, int)')(path, bindNow);
 }
 
+/** The calls that say whether a library takes a back end's pointers: Open MPI's and MPICH's. */
+const gpuQueries: Readonly<Record<string, readonly string[]>> = {
+  cuda: ['MPIX_Query_cuda_support'],
+  hip: ['MPIX_Query_rocm_support', 'MPIX_Query_hip_support'],
+};
+
+function takesAddresses(library: LibraryHandle, version: string, backend: string): boolean {
+  const choice = process.env.VIRIAL_MPI_GPU?.toLowerCase();
+  if (choice && choice !== 'on' && choice !== 'off')
+    throw new VirialError(`VIRIAL_MPI_GPU is on or off, not ${choice}`);
+  if (!(backend in gpuQueries)) return false;
+  if (choice) return choice === 'on';
+  // Before version 5 Open MPI may say yes for a transport that would crash on such a pointer.
+  if (/^Open MPI v[1-4]\./.test(version)) return false;
+  return gpuQueries[backend].some((name) => {
+    try {
+      return (library.func(`int ${name}()`) as Native)() === 1;
+    } catch {
+      // These calls are extensions, which a library may lack.
+      return false;
+    }
+  });
+}
+
 /** MPI counts in 32 bits, so a longer message goes in pieces. */
 const longestMessage = 2 ** 30;
+/** More than either family's MPI_Status. */
+const statusBytes = 64;
 const failed = -1;
 
 export function openMpi(launch: Launch, pieceBytes = longestMessage): MpiCommunicator {
@@ -77,14 +103,16 @@ export function openMpi(launch: Launch, pieceBytes = longestMessage): MpiCommuni
 
   // Open MPI's handles are the addresses of its objects; MPICH's are numbers.
   const handle = isOpenMpi ? 'void *' : 'int';
-  const [world, byte, nobody] = isOpenMpi
-    ? [library.symbol('ompi_mpi_comm_world') as bigint, library.symbol('ompi_mpi_byte') as bigint, -2]
-    : [0x44000000, 0x4c00010d, -1];
+  const [world, byte] = isOpenMpi
+    ? [library.symbol('ompi_mpi_comm_world') as bigint, library.symbol('ompi_mpi_byte') as bigint]
+    : [0x44000000, 0x4c00010d];
   const block = `void *, int, ${handle}`;
   const allgather = bind('MPI_Allgather', `${block}, ${block}, ${handle}`);
   const allgatherv = bind('MPI_Allgatherv', `${block}, void *, void *, void *, ${handle}, ${handle}`);
   const alltoall = bind('MPI_Alltoall', `${block}, ${block}, ${handle}`);
-  const sendReceive = bind('MPI_Sendrecv', `${block}, int, int, ${block}, int, int, ${handle}, void *`);
+  const send = bind('MPI_Isend', `${block}, int, int, ${handle}, void *`);
+  const receive = bind('MPI_Irecv', `${block}, int, int, ${handle}, void *`);
+  const waitForAll = bind('MPI_Waitall', 'int, void *, void *');
   const finalize = bind('MPI_Finalize', '');
 
   // The process has other threads, though only this one calls MPI: MPI_THREAD_FUNNELED.
@@ -97,37 +125,46 @@ export function openMpi(launch: Launch, pieceBytes = longestMessage): MpiCommuni
     throw mismatch();
   }
 
-  const status = new Uint8Array(64);
   /** Some libraries refuse a null pointer even for no bytes. */
-  const addressable = (bytes: Uint8Array): Uint8Array => (bytes.length > 0 ? bytes : status);
+  const spare = new Uint8Array(64);
+  const addressable = (bytes: Uint8Array): Uint8Array => (bytes.length > 0 ? bytes : spare);
+  const pointerTo = (payload: Payload): bigint => ('address' in payload ? payload.address : koffi().address(payload));
+
+  /** The library knows these only by address, so nothing else need keep them from the garbage collector. */
+  const inFlight: Message[] = [];
+
+  function transfer(sent: readonly Message[], received: readonly Message[]): void {
+    const piecesOf = (post: Native<void>, { rank: peer, payload }: Message) =>
+      Array.from({ length: Math.ceil(payload.length / pieceBytes) }, (_, k) => (request: Uint8Array) => {
+        const length = Math.min(pieceBytes, payload.length - k * pieceBytes);
+        post(pointerTo(payload) + BigInt(k * pieceBytes), length, byte, peer, 0, world, request);
+      });
+    const posts = [
+      ...received.flatMap((message) => piecesOf(receive, message)),
+      ...sent.flatMap((message) => piecesOf(send, message)),
+    ];
+    if (posts.length === 0) return;
+    const requestBytes = isOpenMpi ? 8 : 4;
+    const requests = new Uint8Array(new ArrayBuffer(requestBytes * posts.length));
+    inFlight.push(...sent, ...received);
+    posts.forEach((post, k) => post(requests.subarray(requestBytes * k)));
+    waitForAll(posts.length, requests, new Uint8Array(statusBytes * posts.length));
+    inFlight.length = 0;
+  }
+
+  function transpose(numbers: Float64Array): Float64Array {
+    const arrived = new Float64Array(numbers.length);
+    const each = numbers.byteLength / size;
+    alltoall(numbers, each, byte, arrived, each, byte, world);
+    return arrived;
+  }
 
   function swap(outgoing: readonly (Uint8Array | undefined)[]): Uint8Array[] {
-    const sizes = new Float64Array(size);
-    alltoall(
-      sizes.map((_, to) => outgoing[to]?.length ?? 0),
-      8,
-      byte,
-      sizes,
-      8,
-      byte,
-      world,
-    );
-    const incoming = Array.from(sizes, (length, from) => (from === rank && outgoing[rank]) || new Uint8Array(length));
-    for (let distance = 1; distance < size; distance++) {
-      const [to, from] = [(rank + distance) % size, (rank - distance + size) % size];
-      const whole = [outgoing[to] ?? new Uint8Array(), incoming[from]];
-      for (let done = 0; whole.some(({ length }) => done < length); done += pieceBytes) {
-        const [sent, received] = whole.map((bytes) => bytes.subarray(done, done + pieceBytes));
-        const side = (bytes: Uint8Array, peer: number): unknown[] => [
-          addressable(bytes),
-          bytes.length,
-          byte,
-          bytes.length > 0 ? peer : nobody,
-          0,
-        ];
-        sendReceive(...side(sent, to), ...side(received, from), world, status);
-      }
-    }
+    const lengths = transpose(new Float64Array(size).map((_, to) => outgoing[to]?.length ?? 0));
+    const incoming = Array.from(lengths, (length, from) => (from === rank && outgoing[rank]) || new Uint8Array(length));
+    const messagesOf = (all: typeof outgoing): Message[] =>
+      all.flatMap((payload, peer) => (payload && peer !== rank ? [{ rank: peer, payload }] : []));
+    transfer(messagesOf(outgoing), messagesOf(incoming));
     return incoming;
   }
 
@@ -161,7 +198,19 @@ export function openMpi(launch: Launch, pieceBytes = longestMessage): MpiCommuni
         allgatherv(addressable(bytes), bytes.length, byte, all, bytesOf(Int32Array.from(lengths)), starts, byte, world);
       return Array.from(starts, (start, k) => all.subarray(start, start + lengths[k]));
     },
-    exchange: (outgoing) => (rollCall(0), swap(outgoing)),
+    exchange(outgoing) {
+      rollCall(0);
+      return swap(outgoing);
+    },
+    transpose(numbers) {
+      rollCall(0);
+      return transpose(numbers);
+    },
+    transfer(sent, received) {
+      rollCall(0);
+      transfer(sent, received);
+    },
+    takesAddresses: (backend) => takesAddresses(library, version, backend),
     fail(error) {
       try {
         rollCall(failed, error);

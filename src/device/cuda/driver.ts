@@ -24,6 +24,8 @@ export const calls = {
   memoryInfo:     ['cuMemGetInfo_v2', 'hipMemGetInfo', 'void *, void *'],
   allocate:       ['cuMemAlloc_v2', 'hipMalloc', 'void *, size_t'],
   free:           ['cuMemFree_v2', 'hipFree', 'void *'],
+  allocatePinned: ['cuMemHostAlloc', 'hipHostMalloc', 'void *, size_t, unsigned int'],
+  freePinned:     ['cuMemFreeHost', 'hipHostFree', 'void *'],
   fill:           ['cuMemsetD8_v2', 'hipMemsetD8', 'void *, unsigned char, size_t'],
   upload:         ['cuMemcpyHtoD_v2', 'hipMemcpyHtoD', 'void *, void *, size_t'],
   download:       ['cuMemcpyDtoH_v2', 'hipMemcpyDtoH', 'void *, void *, size_t'],
@@ -166,6 +168,11 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
         api().launch(entry, groups, 1, 1, program.threads, 1, 1, 0, null, pointers, null);
       };
     },
+    pinned(size) {
+      const address = handleFrom((out) => api().allocatePinned(out, size, 0));
+      return { bytes: new Uint8Array(koffi().view(address, size)), free: () => api().freePinned(address) };
+    },
+    addressOf: (page) => page,
     makeCurrent: () => void api(),
     finish: () => api().synchronize(null),
     time(work) {

@@ -122,7 +122,11 @@ export class EssentialTrees implements Forest {
     return tests.map((_, k) => ({ tests: tests[k], points: points[k], moments: moments[k] }));
   }
 
-  async graft(cells: Cells, groups: Groups): Promise<Grafts> {
+  async walk(cells: Cells, groups: Groups, walk: (trees: Grafts) => void): Promise<void> {
+    walk(await this.graft(cells, groups));
+  }
+
+  private async graft(cells: Cells, groups: Groups): Promise<Grafts> {
     const { system, physics, plain } = this;
     const { device, communicator, n } = system;
     const cuttings = (await this.exchange(cells, groups)).map((cutting) => ({

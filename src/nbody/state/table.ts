@@ -7,10 +7,10 @@
 import type { DeviceBuffer } from '../../device/buffer.js';
 import { elementBytes } from '../../device/buffer.js';
 import type { Device } from '../../device/device.js';
-import { gridFor } from '../../device/device.js';
 import { Scope } from '../../device/scope.js';
-import type { BufferParameter, F64, HostArray, Kernel, Type, U32, Vec3 } from '../../kernel/index.js';
-import { decode, encode, input, kernel, output, u32, vec3d, when } from '../../kernel/index.js';
+import type { F64, HostArray, Type, Vec3 } from '../../kernel/index.js';
+import { decode, encode, u32, vec3d } from '../../kernel/index.js';
+import { gatherRows, noRow, scatterRows } from '../../parallel/rows.js';
 import type { Attributes, Motion } from '../bodies/bodies.js';
 import { countMassive } from '../bodies/bodies.js';
 import type { Triple } from './frame.js';
@@ -38,7 +38,7 @@ export interface Scaling {
 }
 
 /** Stands for the origin of a body that is new. */
-export const newBody = 0xffffffff;
+export const newBody = noRow;
 
 /** Bodies that pass through the host at once, which bounds the memory that a transfer takes. */
 const chunk = 2 ** 18;
@@ -58,48 +58,25 @@ function massiveFirst(mass: Float64Array, massive: number): Uint32Array | undefi
   return order;
 }
 
-type RowCopy = Kernel<{
-  from: BufferParameter<unknown, false>;
-  to: BufferParameter<unknown, true>;
-  places: BufferParameter<U32, false>;
-  n: typeof u32;
-}>;
-
-const rowCopies = new Map<string, RowCopy>();
-
-/** Row k of one buffer is taken from the k-th of some places in another, or put there. */
-function rowCopy(way: 'gatherRows' | 'scatterRows', type: Type): RowCopy {
-  const key = `${way} ${type.label}`;
-  const known = rowCopies.get(key);
-  if (known) return known;
-  const made = kernel(way, { from: input(type), to: output(type), places: input(u32), n: u32 }, (args, { id }) => {
-    when(id.lt(args.n), () => {
-      const place = args.places.at(id);
-      if (way === 'scatterRows') args.to.set(place, args.from.at(id));
-      else when(place.ne(newBody), () => args.to.set(id, args.from.at(place)));
-    });
-  });
-  rowCopies.set(key, made);
-  return made;
-}
-
 export class BodyTable {
   readonly n: number;
   readonly massive: number;
   private readonly order?: Uint32Array;
-  private readonly columns = new Map<string, DeviceBuffer>();
+  readonly columns = new Map<string, DeviceBuffer>();
   /** Saved columns that nobody has asked for yet. */
-  private readonly unclaimed = new Map<string, SavedColumn>();
+  readonly unclaimed = new Map<string, SavedColumn>();
   private readonly scope: Scope;
 
   constructor(
     readonly device: Device,
     /** What the host keeps of each body. It may be replaced by the same bodies, with the same ones massive. */
     public bodies: Attributes,
+    /** The number of massive bodies, if they are known to come first. That spares two passes over all. */
+    massive?: number,
   ) {
     this.n = bodies.n;
-    this.massive = countMassive(bodies.mass);
-    this.order = massiveFirst(bodies.mass, this.massive);
+    this.massive = massive ?? countMassive(bodies.mass);
+    this.order = massive === undefined ? massiveFirst(bodies.mass, this.massive) : undefined;
     this.scope = new Scope(device);
   }
 
@@ -116,9 +93,11 @@ export class BodyTable {
     return column;
   }
 
-  /** Makes a column of a buffer that exists. */
+  /** Makes a column of a buffer that exists. It takes over what a column of that name and type holds. */
   include<V>(name: string, buffer: DeviceBuffer<V>): DeviceBuffer<V> {
-    this.columns.get(name)?.free();
+    const known = this.columns.get(name);
+    if (known?.type.label === buffer.type.label) known.copyTo(buffer, { count: this.n });
+    known?.free();
     this.columns.set(name, this.scope.own(buffer));
     const saved = this.unclaimed.get(name);
     // A column may be narrower or wider for another number of bodies. It then starts as zeros.
@@ -165,7 +144,7 @@ export class BodyTable {
     try {
       for (const [name, from] of this.columns) {
         const to = table.column(name, from.type);
-        this.device.launch(rowCopy('gatherRows', from.type), gridFor(table.n), { from, to, places, n: table.n });
+        gatherRows(this.device, { from, to, places, n: table.n });
       }
       return table;
     } catch (error) {
@@ -220,7 +199,7 @@ export class BodyTable {
     const placeOf = this.order && this.places();
     const places = device.buffer(u32, placeOf ? indices.map((index) => placeOf[index]) : indices);
     const from = device.buffer(to.type, encode(to.type, numbers));
-    device.launch(rowCopy('scatterRows', to.type), gridFor(indices.length), { from, to, places, n: indices.length });
+    scatterRows(device, { from, to, places, n: indices.length });
     places.free();
     from.free();
   }

@@ -29,9 +29,12 @@ export type Grafts = Omit<Cells, 'nodes' | 'nodeCount'> & { readonly roots: numb
 /** The trees of other ranks. */
 export interface Forest {
   anchors(cells: Cells): Promise<Anchors>;
-  /** Adds what the groups need of them. It may split groups, and replace the buffers of `cells`. */
-  graft(cells: Cells, groups: Groups): Promise<Grafts>;
+  /** Has the groups walk their own tree and the others. It may split groups, and replace the buffers of `cells`. */
+  walk(cells: Cells, groups: Groups, walk: (trees: Grafts, part?: Partial<WalkPart>) => void): Promise<void>;
 }
+
+/** The groups from `first` up to `end`, and where their sums and their work go. */
+export type WalkPart = { first: number; end: number } & Pick<Field, 'values'> & Pick<Groups, 'work'>;
 
 const parametersOf = ({ properties, position }: System, { points }: Physics) => ({
   properties: input(properties.type),
@@ -107,7 +110,7 @@ export class TreeField implements Field {
     return { ...tree, nodeCount: generations[generations.length - 1], generations: generations.length };
   }
 
-  private walk(trees: Grafts, firstRoot: number): void {
+  private walk(trees: Grafts, firstRoot: number, part: Partial<WalkPart> = {}): void {
     const { forces, physics, quantities, groups, values } = this;
     const { device, n } = forces.system;
     const { simd, watchdog, processors } = device.capabilities;
@@ -118,10 +121,11 @@ export class TreeField implements Field {
       walkKernel({ ...shape, forces, physics, quantities, depth }, simd ? walkOnCpu : walkOnGpu);
     this.walks.set(depth, walk);
     const { order } = this.octree.keys;
-    const args = { ...trees, ...groups.buffers, work: groups.work, order, values, n, firstRoot };
+    const { first = 0, end = groups.most, ...outputs } = part;
+    const args = { ...trees, ...groups.buffers, work: groups.work, order, values, ...outputs, n, firstRoot };
     const perLaunch = watchdog ? 512 * processors : groups.most;
-    for (let offset = 0; offset < groups.most; offset += perLaunch) {
-      const grid = { groups: Math.min(perLaunch, groups.most - offset), threads: shape.threads };
+    for (let offset = first; offset < end; offset += perLaunch) {
+      const grid = { groups: Math.min(perLaunch, end - offset), threads: shape.threads };
       device.launch(walk, grid, { ...args, offset, softening: physics.softening });
     }
   }
@@ -141,7 +145,8 @@ export class TreeField implements Field {
     await this.onPhase?.('moments');
     groups.cut(cells, subset, await forest?.anchors(cells));
     await this.onPhase?.('groups');
-    this.walk((await forest?.graft(cells, groups)) ?? { ...cells, roots: 0 }, cells.nodeCount);
+    if (forest) await forest.walk(cells, groups, (trees, part) => this.walk(trees, cells.nodeCount, part));
+    else this.walk({ ...cells, roots: 0 }, cells.nodeCount);
     await this.onPhase?.('walk');
   }
 }
