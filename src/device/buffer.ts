@@ -21,10 +21,15 @@ export class DeviceBuffer<V = unknown, T extends StorageType = StorageType> {
     /** In elements. */
     readonly length: number,
     private readonly onFree: () => void,
+    private readonly lender?: DeviceBuffer,
   ) {
     const whole = Math.max(length, 1);
     const fits = whole * elementBytes(type) <= driver.capabilities.pageBytes;
     this.perPage = fits ? whole : pageLength(type, driver.capabilities);
+    if (lender) {
+      this.held = lender.held;
+      return;
+    }
     try {
       for (let first = 0; first < whole; first += this.perPage) {
         this.held.push(driver.allocate(Math.min(this.perPage, whole - first) * elementBytes(type)));
@@ -33,6 +38,12 @@ export class DeviceBuffer<V = unknown, T extends StorageType = StorageType> {
       for (const page of this.held) driver.free(page);
       throw error;
     }
+  }
+
+  /** @internal The same memory as other elements, until this buffer is freed. Gives nothing if they do not fit in one page. */
+  lentAs<W>(type: Type<W>, length: number): DeviceBuffer<W> | undefined {
+    const fits = this.held.length === 1 && length * elementBytes(type) <= this.length * elementBytes(this.type);
+    return fits ? new DeviceBuffer(this.driver, type, length, () => {}, this) : undefined;
   }
 
   /** @internal The driver's own handles. */
@@ -112,7 +123,7 @@ export class DeviceBuffer<V = unknown, T extends StorageType = StorageType> {
 
   /** Gives the memory back. Work that is already queued is not disturbed. */
   free(): void {
-    if (this.held.length === 0) return;
+    if (this.held.length === 0 || this.lender) return;
     for (const page of this.held.splice(0)) this.driver.free(page);
     this.onFree();
   }

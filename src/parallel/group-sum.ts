@@ -27,6 +27,12 @@ export function groupSum(value: U32, { local, groupSize, capabilities }: Thread)
   if (groupSize === 1) return { before: u32(0), total: value };
   const width = capabilities.subgroupWidth || Math.min(16, groupSize);
   const rows = groupSize / width;
+  if (groupSize === capabilities.subgroupWidth) {
+    const inclusive = subgroup.inclusiveSum(value);
+    // Callers count on it, as with larger groups.
+    barrier();
+    return { before: inclusive.sub(value), total: subgroup.shuffle(inclusive, width - 1) };
+  }
   const rowTotals = shared(u32, rows, 'rowTotals');
   let inRow: U32;
   if (capabilities.subgroupWidth) {

@@ -49,7 +49,15 @@ async function sortOfMillion(device) {
   return () => sorter.sort(device.buffer(u64, n), device.buffer(u32, n), n);
 }
 
-const treeBuild = ['hilbertKeys', 'splitNodes', 'gatherPoints', 'makeCells', 'cutRegions', 'measureGroups'];
+const treeBuild = [
+  'mortonKeys',
+  'splitNodes',
+  'gatherPoints',
+  'makeCells',
+  'cutRegions',
+  'sliceRegions',
+  'measureGroups',
+];
 const hermiteStep = ['hermitePredict', 'tiledPairs', 'hermiteCorrect'];
 
 /** Kernels are only traced, unless a job `runs` them because the host reads what they make. */

@@ -4,6 +4,7 @@ import { Compaction } from '../../src/parallel/compact.js';
 import { loopsRanOut } from '../../src/parallel/loop-limit.js';
 import { Reduction } from '../../src/parallel/reduce.js';
 import { Scan } from '../../src/parallel/scan.js';
+import { SortInHalves } from '../../src/parallel/sort-in-halves.js';
 import { RadixSort } from '../../src/parallel/sort.js';
 import { random } from '../conformance/harness.js';
 
@@ -115,6 +116,30 @@ export const parallel = {
       { count: 70, fromBit: 59 },
       { count: 70, fromBit: 9, toBit: 9 },
     ]),
+
+  'a sort by leading bits and comparison gives the stable order, or says that a tie was too long': async (device) => {
+    const count = 600;
+    const sorter = new SortInHalves(device, count);
+    const sorted = async (high: (word: number) => number, tiedBits: number) => {
+      const low = words(count, 4, (word) => word % 5);
+      const given = BigUint64Array.from(words(count, 3), (word, k) => (BigInt(high(word)) << 32n) + BigInt(low[k]));
+      const plan = sorter.plan(63, tiedBits);
+      const keys = device.buffer(u64, 2 * count);
+      const values = [device.buffer(u32, count), device.buffer(u32, count)];
+      keys.write(new Uint32Array(given.buffer), plan.startsIn * count);
+      values[plan.startsIn].write(Uint32Array.from(given.keys()));
+      sorter.sort(keys, values, count, plan);
+      const expected = [...given.keys()].sort((a, b) => Number(given[a] - given[b]));
+      return { expected, found: await values[0].read(), failed: (await sorter.failed.read())[0] };
+    };
+    for (const tiedBits of [62, 54]) {
+      const { found, expected, failed } = await sorted((word) => (word >>> 1) & 0x7c000003, tiedBits);
+      assert.equal(failed, 0);
+      assertSame(found, expected, `ties of ${tiedBits} bits`);
+    }
+    assert.notEqual((await sorted((word) => word & 3, 62)).failed, 0);
+    sorter.free();
+  },
 
   'keys of all ones are not mistaken for the filling of the last tile': (device) =>
     checkSorts(device, u64, [{ count: 77, toBit: 8, shape: allOnes }]),

@@ -2,6 +2,7 @@ import { assert } from 'chai';
 import { forces } from '../../../src/nbody/run/forces.js';
 import { plummer } from '../../../src/nbody/models/plummer.js';
 import { direct, leapfrog, tree } from '../../../src/nbody/run/options.js';
+import { Simulation } from '../../../src/nbody/run/simulation.js';
 import { isSmallGpu, random } from '../../conformance/harness.js';
 import { bodiesOf, cloudRows, directSum, errors, failureOf, widestOf } from './reference.js';
 import { distance, evolved } from './stepping.js';
@@ -29,7 +30,7 @@ export const treeCases = {
       const bodies = plummer({ n: 2500, seed: 2 });
       const expected = directSum(bodies, 0.01);
       const medians = [];
-      for (const theta of [0.9, 0.6, 0.4, 0.25, 0.01]) {
+      for (const theta of [0.9, 0.6, 0.45, 0.3, 0.01]) {
         const { acceleration } = await walk(device, bodies, { theta, softening: 0.01 });
         medians.push(errors(acceleration, expected.acceleration).median);
       }
@@ -59,6 +60,32 @@ export const treeCases = {
       assertClose(result, directSum(bodies, 0.01), name);
       if (name.includes('coincident')) assert.deepEqual(await walk(device, bodies, { softening: 0.01 }), result);
     }
+  },
+
+  'a tree that follows another is that of a fresh start, even if the bodies have suddenly clumped': {
+    slow: true,
+    needs: (capabilities) => !isSmallGpu(capabilities),
+    async run(device) {
+      const options = { gravity: tree({ softening: 0.01 }), integrator: leapfrog({ dt: 1e-4 }), precision: 'single' };
+      const bodies = plummer({ n: 1500, seed: 4 });
+      const simulation = await Simulation.create(device, bodies, options);
+      for (const shrunk of [1, 1e-5]) {
+        await simulation.update({
+          id: bodies.id,
+          position: bodies.position.map((x, k) => (k < 2700 ? shrunk * x : x)),
+        });
+        const fresh = await Simulation.restore(device, await simulation.save());
+        const until = simulation.time + 1e-4;
+        await simulation.advance(until);
+        await fresh.advance(until);
+        const now = await simulation.bodies();
+        assert.deepEqual(await fresh.bodies(), now);
+        const exact = directSum(now, 0.01).potential.reduce((sum, value, k) => sum + (value * now.mass[k]) / 2, 0);
+        assert.closeTo((await simulation.energy()).potential / exact, 1, 1e-4);
+        fresh.free();
+      }
+      simulation.free();
+    },
   },
 
   async 'clumps within clumps, down to a part in 10^12, are told apart'(device) {

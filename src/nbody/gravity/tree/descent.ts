@@ -13,7 +13,7 @@ import { childCount, firstChild } from './octree.js';
 export type Opener = (node: U32) => U32;
 
 /** Stacks come in few depths, since each is another kernel. */
-export const depthFor = (generations: number): number => 16 * Math.ceil(generations / 16);
+export const depthFor = (generations: number): number => 8 * Math.max(2, Math.ceil(generations / 8));
 
 /** One thread, with no stack. */
 export function descend(nodes: InputArray<Node>, opens: Opener): void {

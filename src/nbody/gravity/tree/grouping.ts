@@ -3,7 +3,6 @@ import type { DeviceBuffer } from '../../../device/buffer.js';
 import { withSpare } from '../../../device/scope.js';
 import type { F32, U32, Vec4 } from '../../../kernel/index.js';
 import { f32, input, kernel, loop, output, u32, vec4f, vec4u, when } from '../../../kernel/index.js';
-import { clear } from '../../../parallel/clear.js';
 import { Scan } from '../../../parallel/scan.js';
 import type { Physics } from '../points.js';
 import type { Forces, Subset } from '../solver.js';
@@ -11,7 +10,10 @@ import { gridOver } from '../solver.js';
 import type { Cells } from './cells.js';
 import type { Group, MeasureKernel } from './groups.js';
 import { cutRegions, groupType, measureKernel } from './groups.js';
+import { targetList } from './keys.js';
 import type { Octree } from './octree.js';
+import type { SliceKernel } from './slices.js';
+import { regionType, sliceKernel, slicingThreads } from './slices.js';
 import { cellCost, groupSize, judgingCost } from './tuning.js';
 
 const countUp = kernel('countUp', { numbers: output(u32), n: u32 }, ({ numbers, n }, { id }) =>
@@ -36,19 +38,32 @@ const listTargets = kernel('listTargets', { ranks: input(u32), targets: output(u
 
 const shareOutWork = kernel(
   'shareOutWork',
-  { groups: input(groupType), work: input(vec4u), order: input(u32), costs: output(f32), counter: input(u32) },
+  {
+    groups: input(groupType),
+    work: input(vec4u),
+    targets: input(u32),
+    order: input(u32),
+    costs: output(f32),
+    counter: input(u32),
+  },
   (args, { id }) => {
     when(id.lt(args.counter.at(0)), () => {
       const { first, count } = args.groups.at(id);
       const [judged, far, cells, points] = args.work.at(id).components.map(f32);
       const cost = judged.add(far).mul(judgingCost).div(f32(count)).add(cells.mul(cellCost)).add(points);
-      loop(first, first.add(count), (place) => args.costs.set(args.order.at(place), cost));
+      loop(first, first.add(count), (slot) => args.costs.set(args.order.at(args.targets.at(slot)), cost));
     });
   },
 );
 
-const emptyGroups = kernel('emptyGroups', { groups: output(groupType), count: u32 }, (args, { id }) => {
+const emptyParameters = { groups: output(groupType), counter: output(u32), regionCount: output(u32), count: u32 };
+
+const emptyGroups = kernel('emptyGroups', emptyParameters, (args, { id }) => {
   when(id.lt(args.count), () => args.groups.set(id, { ...args.groups.at(id), count: u32(0) }));
+  when(id.eq(0), () => {
+    args.counter.set(0, 0);
+    args.regionCount.set(0, 0);
+  });
 });
 
 /** Masses beyond the tree, for `measureKernel`. */
@@ -62,7 +77,8 @@ export class Groups {
   /** `counter` holds their number. That is no more than `most`, and those in between are empty. */
   buffers!: { groups: DeviceBuffer<Group>; counter: DeviceBuffer<U32>; targets: DeviceBuffer<U32> };
   most = 0;
-  private readonly everyone: DeviceBuffer<U32>;
+  private readonly capacity: number;
+  private readonly slicing: SliceKernel;
   private readonly measuring: MeasureKernel;
   private surroundings!: Cells & Anchors;
   private scan?: Scan;
@@ -74,20 +90,21 @@ export class Groups {
     private readonly theta: number,
   ) {
     const { system } = forces;
-    this.everyone = system.scope.scratch.buffer('everyone', u32, system.n + 1);
-    system.device.launch(countUp, gridOver(system.n + 1), { numbers: this.everyone, n: system.n + 1 });
-    this.measuring = measureKernel(physics, system.ownSoftening, forces.screening);
+    this.capacity = system.n + 1;
+    this.slicing = sliceKernel(physics, system.communicator.size > 1);
+    this.measuring = measureKernel(forces, physics);
   }
 
   /** The targets by their places along the curve, and for each place the number of targets before it. */
   private targetsOf(subset: Subset | undefined): { targets: DeviceBuffer<U32>; ranks: DeviceBuffer<U32> } {
-    if (!subset) return { targets: this.everyone, ranks: this.everyone };
     const { system } = this.forces;
     const { device, n } = system;
-    const [targets, ranks] = [
-      system.scope.scratch.buffer('tree targets', u32, n),
-      system.scope.scratch.buffer('target ranks', u32, n + 1),
-    ];
+    const targets = targetList(system);
+    if (!subset) {
+      device.launch(countUp, gridOver(n + 1), { numbers: targets, n: n + 1 });
+      return { targets, ranks: targets };
+    }
+    const ranks = system.scope.scratch.buffer('target ranks', u32, n + 1);
     device.launch(markTargets, gridOver(n + 1), {
       order: this.octree.keys.order,
       levels: subset.levels,
@@ -95,7 +112,7 @@ export class Groups {
       from: subset.from,
       n,
     });
-    (this.scan ??= system.scope.own(new Scan(device, this.everyone.length))).exclusive(ranks, n + 1);
+    (this.scan ??= system.scope.own(new Scan(device, this.capacity))).exclusive(ranks, n + 1);
     device.launch(listTargets, gridOver(n), { ranks, targets, n });
     return { targets, ranks };
   }
@@ -104,17 +121,22 @@ export class Groups {
   cut(cells: Cells, subset: Subset | undefined, anchors: Anchors | undefined): void {
     const { system } = this.forces;
     const { device, n } = system;
-    const { nodes, nodeCount } = cells;
-    const count = (this.most = Math.floor((subset?.count ?? n) / groupSize) + this.octree.spareGroups);
-    const [groups, counter] = [
-      system.scope.scratch.buffer('groups', groupType, withSpare(count)),
-      system.scope.scratch.buffer('group count', u32, 1),
-    ];
+    const { scratch } = system.scope;
+    const { nodes, nodeCount, points } = cells;
+    const { spareGroups } = this.octree;
+    const count = Math.floor((subset?.count ?? n) / groupSize) + spareGroups;
+    const groups = scratch.buffer('groups', groupType, withSpare(count));
+    const counter = scratch.buffer('group count', u32, 1);
+    // Each region has a spare group.
+    const regions = scratch.buffer('regions', regionType, withSpare(spareGroups));
+    const regionCount = scratch.buffer('region count', u32, 1);
     const { targets, ranks } = this.targetsOf(subset);
+    this.most = count;
     this.buffers = { groups, counter, targets };
-    clear(device, counter);
-    device.launch(emptyGroups, gridOver(count), { groups, count });
-    device.launch(cutRegions, gridOver(nodeCount), { nodes, ranks, groups, counter, nodeCount });
+    const args = { ...this.buffers, regions, regionCount };
+    device.launch(emptyGroups, gridOver(count), { ...args, count });
+    device.launch(cutRegions, gridOver(nodeCount), { ...args, nodes, ranks, nodeCount });
+    device.launch(this.slicing, { groups: spareGroups, threads: slicingThreads(device) }, { ...args, points });
     const none = (): Anchors => ({
       anchors: system.scope.scratch.buffer('anchors', vec4f, 1),
       anchorCount: 0,

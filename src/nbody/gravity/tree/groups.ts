@@ -1,7 +1,7 @@
 /**
  * Groups, the targets that share a walk.
  *
- * A region is a largest node of at most `regionSize` bodies. Its targets are cut along the curve into equal groups, so
+ * A region is a largest node of at most `regionSize` bodies. Its targets are cut into equal groups (`slices.ts`), so
  * that groups are nearly full, and none in the outskirts can span the dense parts. The pull on a group, of which its
  * allowances are a part, is estimated from its ancestors, and so depends on no earlier step.
  */
@@ -25,20 +25,32 @@ import {
   when,
 } from '../../../kernel/index.js';
 import type { Physics } from '../points.js';
-import type { Screening } from '../solver.js';
+import type { Forces, Screening } from '../solver.js';
 import { halfTrace, momentsType } from './cells.js';
+import { countsOnSoftening } from './lengths.js';
 import { nodeType } from './octree.js';
 import { boxType } from './opening.js';
-import { errorScale, groupSize, regionSize, steepParent, stragglerGroup } from './tuning.js';
+import { regionType } from './slices.js';
+import {
+  errorScale,
+  groupSize,
+  narrowBonus,
+  softenedShare,
+  widestGroup,
+  widthPenalty,
+  regionSize,
+  steepParent,
+  stragglerGroup,
+} from './tuning.js';
 
-/** `first` and `count` are a range of the list of targets. The `run` groups from this one on are neighbours along the curve. */
+/** `first` and `count` are a range of the list of targets. The `run` groups from this one on are neighbours. */
 export const groupType = record({ box: boxType, first: u32, count: u32, region: u32, run: u32 });
 export type Group = ValueOf<typeof groupType>;
 
 /** Runs do not overlap, and a group that starts none has a `run` of 0. */
 const longestRun = 16;
 
-/** `ranks` counts the targets before each body. The number of groups gathers in `counter`. */
+/** `ranks` counts the targets before each body. The number of groups gathers in `counter`, and that of the regions with several in `regionCount`. */
 export const cutRegions = kernel(
   'cutRegions',
   {
@@ -46,6 +58,8 @@ export const cutRegions = kernel(
     ranks: input(u32),
     groups: output(groupType),
     counter: output(u32),
+    regions: output(regionType),
+    regionCount: output(u32),
     nodeCount: u32,
   },
   (args, { id }) => {
@@ -58,6 +72,9 @@ export const cutRegions = kernel(
         const targets = args.ranks.at(node.start.add(node.count)).sub(first);
         const count = targets.add(size).sub(1).div(size);
         const slot = args.counter.atomic('add', 0, count);
+        when(count.gt(1), () =>
+          args.regions.set(args.regionCount.atomic('add', 0, 1), { first, targets, groups: count }),
+        );
         loop(0, count, (k) => {
           const [from, to] = [k, k.add(1)].map((edge) => edge.mul(targets).div(count));
           const box = { center: vec3f(0), allowance: f32(0), halfSides: vec3f(0), farAllowance: f32(0) };
@@ -95,8 +112,11 @@ export type MeasureKernel = Kernel<ReturnType<typeof parametersOf>>;
  * The kernel that gives each group its box and its allowances. With a `first` above 0 it takes only the pieces of split groups.
  * `anchors` are masses beyond the tree, each as its centre and mass, then its mean squared radius.
  */
-export function measureKernel(physics: Physics, ownSoftening: boolean, screening?: Screening): MeasureKernel {
+export function measureKernel(forces: Forces, physics: Physics): MeasureKernel {
+  const { screening } = forces;
+  const { ownSoftening } = forces.system;
   const { points } = physics;
+  const greatestBonus = narrowBonus * (countsOnSoftening(forces) ? softenedShare : 1);
   return kernel('measureGroups', parametersOf(physics, ownSoftening), (args, thread) => {
     const id = thread.id.add(args.first);
     when(id.lt(args.counter.at(0)), () => {
@@ -148,7 +168,16 @@ export function measureKernel(physics: Physics, ownSoftening: boolean, screening
       const slack = select(args.first.gt(0), f32(group.count).div(groupSize).sqrt(), 1);
       const tolerance = square(square(args.theta)).mul(args.theta).mul(errorScale).mul(slack);
       const totalMass = f32(points.load(args.points, args.n).mass).max(args.massOfAll);
-      const box = { center, allowance: pull.mul(tolerance), halfSides, farAllowance: totalMass.mul(tolerance) };
+      const width = dot(halfSides, halfSides)
+        .mul(pull.div(totalMass.max(1e-30)))
+        .sqrt();
+      const bonus = f32(greatestBonus).div(width.min(widestGroup).mul(widthPenalty).add(1));
+      const box = {
+        center,
+        allowance: pull.mul(tolerance).mul(bonus),
+        halfSides,
+        farAllowance: totalMass.mul(tolerance),
+      };
       args.groups.set(id, { ...group, box });
     });
   });

@@ -1,4 +1,4 @@
-/** The Hilbert curve in three dimensions, after Skilling (2004). Three bits of a key name an octant at each level. */
+/** Morton's curve, and Hilbert's after Skilling (2004). Three bits of a key name an octant at each level. */
 import type { U32 } from '../../../kernel/index.js';
 import { Uint64, select, u32 } from '../../../kernel/index.js';
 
@@ -16,8 +16,11 @@ export function hilbertKey(cell: readonly U32[], levels: number): Uint64 {
   axes[1] = axes[1].xor(axes[0]);
   axes[2] = axes[2].xor(axes[1]);
   const parity = [1, 2, 4, 8, 16].reduce((bits, by) => bits.xor(bits.shr(by)), axes[2].shr(1));
-  const [x, y, z] = axes.map((axis) => axis.xor(parity));
+  return mortonKey(axes.map((axis) => axis.xor(parity)));
+}
 
+/** The bits of three numbers of up to 21 bits, interleaved. */
+export function mortonKey([x, y, z]: readonly U32[]): Uint64 {
   const spread = (bits: U32): U32 =>
     [
       [16, 0x030000ff],

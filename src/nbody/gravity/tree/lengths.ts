@@ -14,12 +14,11 @@ import type { Physics, Point } from '../points.js';
 import type { Forces } from '../solver.js';
 import type { Test } from './cells.js';
 import { leastSoftening, meanSquaredLength } from './cells.js';
-import type { Group } from './groups.js';
-import type { Smoothing } from './opening.js';
+import type { Box, Smoothing } from './opening.js';
 import { squaredGap } from './opening.js';
 import { withInverseSupport } from './spline.js';
 
-/** What is needed here of a walk, and of its kernel's arguments. */
+/** What is needed here of a walk, of its kernel's arguments and of a group. */
 interface Walk {
   readonly forces: Forces;
   readonly physics: Physics;
@@ -31,6 +30,15 @@ interface WalkArguments {
   readonly softening: Vec2<Real>;
 }
 
+interface Group {
+  readonly box: Box;
+  readonly first: U32;
+  readonly count: U32;
+}
+
+export const countsOnSoftening = ({ system, law }: Forces): boolean =>
+  system.ownSoftening || shapeOf(law).support !== undefined;
+
 export class GroupLengths {
   private readonly shape: LawShape;
   /** Of the targets. */
@@ -39,8 +47,7 @@ export class GroupLengths {
 
   /** Gives nothing where the walk has no use for them. */
   static of(walk: Walk, args: WalkArguments, group: Group): GroupLengths | undefined {
-    const { system, law } = walk.forces;
-    return system.ownSoftening || shapeOf(law).support ? new GroupLengths(walk, args, group) : undefined;
+    return countsOnSoftening(walk.forces) ? new GroupLengths(walk, args, group) : undefined;
   }
 
   private constructor(
@@ -78,7 +85,7 @@ export class GroupLengths {
   seen(node: U32, test: Test): { test: Test; smoothing: Smoothing } {
     const { core, support } = this.shape;
     if (!this.walk.forces.system.ownSoftening) {
-      return { test, smoothing: { core: this.least.mul(core), mayOverlap: bool(false), isShared: bool(true) } };
+      return { test, smoothing: { core: this.least.mul(core), mayOverlap: bool(this.hasEdge), isShared: bool(true) } };
     }
     const [least, greatest, reach, plainReach] = this.args.moments.at(node).slice(leastSoftening).map(f32);
     const shortest = least.max(this.least);
@@ -91,7 +98,7 @@ export class GroupLengths {
       test: select(isShared, { ...test, reach, plainReach }, test),
       smoothing: {
         core: select(isUnmixed, shortest.mul(core), 0),
-        mayOverlap: greatest.lt(this.least).or(least.gt(this.greatest)),
+        mayOverlap: this.hasEdge ? bool(true) : greatest.lt(this.least).or(least.gt(this.greatest)),
         isShared,
       },
     };

@@ -5,12 +5,12 @@
  * parent. Siblings lie together; where they lie varies from run to run, but no result depends on that.
  */
 import type { DeviceBuffer } from '../../../device/buffer.js';
-import type { Bool, U32, ValueOf } from '../../../kernel/index.js';
+import type { Bool, U32, Uint64, ValueOf } from '../../../kernel/index.js';
 import { input, kernel, loop, output, record, select, u32, u64, variable, when } from '../../../kernel/index.js';
 import { clear } from '../../../parallel/clear.js';
 import type { System } from '../../state/system.js';
 import { Keys } from './keys.js';
-import { leafSize, regionSize, steepParent, stragglerGroup } from './tuning.js';
+import { leafSize, regionSize, steepParent, stragglerGroup, usualTie } from './tuning.js';
 
 /** `children` is the first child times 8, plus their number less 1; 0 in a leaf. */
 export const nodeType = record({ start: u32, count: u32, children: u32, parent: u32 });
@@ -19,14 +19,23 @@ export type Node = ValueOf<typeof nodeType>;
 export const firstChild = (children: U32): U32 => children.shr(3);
 export const childCount = (children: U32): U32 => children.and(7).add(1);
 
-/** Cells of the ledger: nodes whose keys ran out, spare groups, and then each generation's first node and size. */
-const [stuckCell, spareCell, firstGeneration] = [0, 1, 2];
+/**
+ * Cells of the ledger: nodes whose keys ran out; spare groups; the most leading bits that the keys of a node of more than
+ * `usualTie` bodies share; and then each generation's first node and size.
+ */
+const stuckCell = 0;
+const spareCell = 1;
+const sharedBitsCell = 2;
+const firstGeneration = 4;
 const mostGenerations = 1024;
 
-const plantRoot = kernel('plantRoot', { nodes: output(nodeType), ledger: output(u32), n: u32 }, (args) => {
+const rootParameters = { nodes: output(nodeType), ledger: output(u32), unsorted: input(u32), n: u32 };
+
+/** Keys that are not in order get no root, and so no nodes. */
+const plantRoot = kernel('plantRoot', rootParameters, (args) => {
   args.nodes.set(0, { start: u32(0), count: args.n, children: u32(0), parent: u32(0) });
   args.ledger.set(spareCell, 1);
-  args.ledger.set(firstGeneration + 1, 1);
+  args.ledger.set(firstGeneration + 1, u32(args.unsorted.at(0).eq(0)));
 });
 
 const split = kernel(
@@ -53,6 +62,7 @@ const split = kernel(
         .at(node.start)
         .xor(args.keys.at(stop.sub(1)))
         .leadingZeros();
+      when(node.count.gt(usualTie), () => args.ledger.atomic('max', sharedBitsCell, differing));
       const shift = u32(63).sub(differing.min(63)).div(3).mul(3);
       const bounds = variable(
         Array.from({ length: 7 }, (_, k) => node.start.add(node.count.div(8).mul(k + 1))),
@@ -80,13 +90,10 @@ const split = kernel(
         when(first.add(children).le(args.capacity), () => {
           const next = variable(first, 'next');
           counts.forEach((count, k) => {
-            when(
-              count.gt(0),
-              () => (
-                args.nodes.set(next, { start: edges[k], count, children: u32(0), parent: index }),
-                next.increase(1)
-              ),
-            );
+            when(count.gt(0), () => {
+              args.nodes.set(next, { start: edges[k], count, children: u32(0), parent: index });
+              next.increase(1);
+            });
           });
           args.nodes.set(index, { ...node, children: first.mul(8).add(children).sub(1) });
         });
@@ -122,53 +129,62 @@ export class Octree {
   /** No fewer than the groups that the regions make beyond what their bodies would fill. */
   spareGroups = 1;
   private readonly ledger: DeviceBuffer<U32>;
+  /** From the last tree's ledger. It spares the sort some passes, and changes no result. */
+  private sharedBits = 64;
 
   constructor(private readonly system: System) {
     this.keys = new Keys(system, leafSize);
-    // A smooth distribution needs about one node for every four bodies.
-    this.nodes = system.scope.scratch.buffer('nodes', nodeType, Math.ceil(system.n / 3) + 16);
+    // A smooth distribution needs about one node for every six bodies.
+    this.nodes = system.scope.scratch.buffer('nodes', nodeType, Math.ceil(system.n / 5) + 16);
     this.ledger = system.scope.buffer(u32, firstGeneration + 2 * mostGenerations);
   }
 
-  /** Splits the nodes until all are leaves. Gives false if they did not fit. */
-  private async splitAll(): Promise<boolean> {
-    const { system, nodes, ledger, keys } = this;
+  /** Splits the nodes until all are leaves, unless something stands in the way. */
+  private async splitAll(keys: DeviceBuffer<Uint64>): Promise<'done' | 'unsorted' | 'no room'> {
+    const { system, nodes, ledger } = this;
     const { simd, processors } = system.device.capabilities;
-    const grid = {
-      groups: Math.min(Math.ceil(nodes.length / 64), Math.max(8 * processors, Math.ceil(nodes.length / 2 ** 14))),
-      threads: simd ? 16 : 64,
-    };
+    const busy = Math.max((simd ? 8 : 24) * processors, Math.ceil(nodes.length / 2 ** 14));
+    const grid = { groups: Math.min(Math.ceil(nodes.length / 64), busy), threads: simd ? 16 : 64 };
     clear(system.device, ledger);
-    system.device.launch(plantRoot, { groups: 1, threads: 1 }, { nodes, ledger, n: system.n });
+    const { unsorted } = this.keys;
+    system.device.launch(plantRoot, { groups: 1, threads: 1 }, { nodes, ledger, unsorted, n: system.n });
 
     // The last tree's depth is a good guess at this one's, so one look at the ledger is usually enough.
     let passes = Math.max(this.generations.length, 8);
     for (let generation = 0, revisit = 0, evenly = 0; ; passes = 4) {
       for (const last = generation + passes; generation < last; generation++, revisit = 0) {
-        const args = { keys: keys.keys, nodes, ledger, generation, revisit, evenly, capacity: nodes.length };
+        const args = { keys, nodes, ledger, generation, revisit, evenly, capacity: nodes.length };
         system.device.launch(split, grid, { ...args, stride: grid.groups * grid.threads });
       }
       const entries = await ledger.read(0, firstGeneration + 2 * generation + 2);
       const [begin, size] = entries.subarray(-2);
-      if (begin + size > nodes.length) return false;
+      if (begin === 0) return 'unsorted';
+      if (begin + size > nodes.length) return 'no room';
       if (size > 0) continue;
       if (entries[stuckCell] === 0) {
         this.generations = [...new Set(entries.filter((_, cell) => cell >= firstGeneration && cell % 2 === 0))];
         this.spareGroups = entries[spareCell];
-        return true;
+        this.sharedBits = entries[sharedBitsCell];
+        return 'done';
       }
       // Bodies that coincide are shared out evenly, so that no leaf is ever large.
-      evenly = (await keys.refine()) ? 0 : 1;
+      evenly = (await this.keys.refine(keys)) ? 0 : 1;
       revisit = 1;
       ledger.write(Uint32Array.of(0), stuckCell);
     }
   }
 
-  /** Makes the nodes, once the keys are sorted. */
-  async build(): Promise<void> {
-    while (!(await this.splitAll())) {
-      this.nodes = this.system.scope.scratch.buffer('nodes', nodeType, Math.ceil(1.5 * this.nodes.length));
-      this.keys.sort();
+  /** Sorts the bodies and makes the nodes. The keys overwrite `room`, and are done with when this ends. */
+  async build(room: DeviceBuffer, onSorted?: () => Promise<void> | undefined): Promise<void> {
+    const { scope, n } = this.system;
+    const keys = room.lentAs(u64, 2 * n) ?? scope.scratch.buffer('tree keys', u64, 2 * n);
+    for (;;) {
+      this.keys.sort(keys, this.sharedBits);
+      await onSorted?.();
+      const outcome = await this.splitAll(keys);
+      if (outcome === 'done') return;
+      if (outcome === 'unsorted') this.sharedBits = 64;
+      else this.nodes = scope.scratch.buffer('nodes', nodeType, Math.ceil(1.5 * this.nodes.length));
     }
   }
 }

@@ -9,7 +9,7 @@
 import type { Bool, F32, ValueOf, Vec3 } from '../../../kernel/index.js';
 import { bool, dot, f32, length, record, select, square, vec3f } from '../../../kernel/index.js';
 import type { Test } from './cells.js';
-import { cellCost, farAngle, farShare, plainShare, softenedCellCost, widestAngle } from './tuning.js';
+import { cellCost, farAngle, farShare, nearBonus, nearestRatio, plainShare, widestAngle } from './tuning.js';
 
 /** The allowances are the errors that a cell may have: one for any cell, and one at unit distance, which falls with its square. */
 export const boxType = record({ center: vec3f, allowance: f32, halfSides: vec3f, farAllowance: f32 });
@@ -41,13 +41,16 @@ export function squaredGap({ center, halfSides }: Box, point: Vec3<F32>): F32 {
 export interface Smoothing {
   /** The cell's errors are no more than they would be at this distance. */
   readonly core: F32;
-  /** Whether it may lie among the targets, since none of them can be among its bodies. */
+  /** Whether it may lie among the targets: none of them is among its bodies, or a body's pair with itself is nothing. */
   readonly mayOverlap: Bool;
   /** Whether all targets feel one field of it. */
   readonly isShared: Bool;
 }
 
-/** Without its `mass` no cell is far. Neither that nor `smoothing` opens more cells, so a tree may be cut without. */
+/**
+ * Without its `mass` no cell is far, and none has the bonus of a near one.
+ * Neither `mass` nor `smoothing` opens more cells, so a tree may be cut without them.
+ */
 export function judge(box: Box, cell: Test, mass?: F32, smoothing?: Smoothing, cutoff?: number): Verdict {
   const least = smoothing ? square(smoothing.core).max(1e-36) : 1e-36;
   const gapSquared = squaredGap(box, cell.center);
@@ -61,15 +64,17 @@ export function judge(box: Box, cell: Test, mass?: F32, smoothing?: Smoothing, c
   const hasMass = cell.radius.ge(0);
   const massive = cutoff ? hasMass.and(gapSquared.lt(square(cell.radius.add(cutoff)))) : hasMass;
   const outside = massive.and(distanceSquared.mul(widestAngle ** 2).gt(square(cell.radius)));
-  const precise = outside.and(square(square(reach)).mul(reach).le(allowance));
+  const radius = radiusOf(box);
+  const ofQuadrupole = mass ? allowance.mul(radius.mul(inverse).min(nearestRatio).mul(nearBonus).add(1)) : allowance;
+  const precise = outside.and(square(square(reach)).mul(reach).le(ofQuadrupole));
   const plain = outside.and(square(square(plainReach)).le(allowance.mul(plainShare)));
 
   // The far field leaves out the fourth power of the angle that the box spans from the cell.
   const separation = cell.center.sub(box.center);
-  const radius = radiusOf(box);
   const centersSquared = dot(separation, separation);
-  const angle = radius.mul(centersSquared.max(least).rsqrt());
-  const truncation = mass?.mul(square(inverse)).mul(square(square(angle)));
+  const inverseCenters = centersSquared.max(least).rsqrt();
+  const angle = radius.mul(inverseCenters);
+  const truncation = mass?.mul(square(square(angle).mul(inverseCenters)));
   let far = truncation
     ? precise
         .or(plain)
@@ -79,7 +84,7 @@ export function judge(box: Box, cell: Test, mass?: F32, smoothing?: Smoothing, c
   // The series is made along the line between the centres, so they must not coincide.
   if (smoothing) far = far.and(smoothing.isShared).and(centersSquared.gt(square(smoothing.core).mul(1e-4)));
 
-  const worthwhile = cell.bodies.eq(0).or(cell.bodies.gt(smoothing ? softenedCellCost : cellCost));
+  const worthwhile = cell.bodies.eq(0).or(cell.bodies.gt(cellCost));
   const asPoint = plain.and(far.not());
   const asCell = precise.and(worthwhile).and(plain.or(far).not());
   return { far, asPoint, asCell, open: massive.and(far.or(plain).or(asCell).not()) };

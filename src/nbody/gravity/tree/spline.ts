@@ -66,19 +66,17 @@ export function splinePointTerms(target: Point, source: Point, shared: Vec2<Real
 /** As `cellTerms`, with r³ D1 = M, r⁵ D2 = u M' - 3 M, and r⁷ D3 = u (u M' - 3 M)' - 5 r⁵ D2. */
 export function splineCellTerms(target: Point, cell: Point, moments: Real[], shared: Vec2<Real>): Term[] {
   const { separation, inverseDistance, u, enclosed } = splinePair(target, cell, shared);
-  const t = u.neg().add(1);
-  const u3 = square(u).mul(u);
-  const slope = u3.mul(square(t));
-  const outerSecond = slope.mul(t).mul(64).sub(enclosed.mul(3));
+  const u2 = square(u);
+  const u4 = square(u2);
   const isInner = u.lt(0.5);
-  const second = select(
-    isInner,
-    polynomial(u, [-384 / 5, 96])
-      .mul(square(u))
-      .mul(u3),
-    outerSecond,
-  );
-  const halfThird = select(isInner, square(u3).mul(48), slope.mul(u).mul(-96).sub(outerSecond.mul(2.5)));
+  const innerSecond = polynomial(u, [-384 / 5, 96])
+    .mul(u)
+    .mul(u4);
+  const outerSecond = polynomial(u, [-48, 384 / 5, -32])
+    .mul(u4)
+    .add(1 / 5);
+  const second = select(isInner, innerSecond, outerSecond);
+  const halfThird = select(isInner, u2.mul(48).mul(u4), u2.mul(-16).add(24).mul(u4).sub(0.5));
 
   const [xx, yy, zz, xy, xz, yz] = moments;
   const inverseSquare = square(inverseDistance);

@@ -2,6 +2,7 @@
  * Tree gravity (Barnes & Hut 1986), built anew for each evaluation and walked by groups (Barnes 1990), all on the device.
  * The host reads only a short ledger of the nodes, from which it sizes their buffers and the walk's stack.
  */
+import type { DeviceBuffer } from '../../../device/buffer.js';
 import type { Scope } from '../../../device/scope.js';
 import type { Kernel } from '../../../kernel/index.js';
 import { input, kernel, output, tuple, u32, when } from '../../../kernel/index.js';
@@ -42,6 +43,8 @@ const parametersOf = ({ properties, position }: System, { points }: Physics) => 
   order: input(u32),
   points: output(points.type),
   n: u32,
+  /** 1, or 0 where the first body's properties stand for those of all. That spares half the scattered reads. */
+  propertyStride: u32,
 });
 type GatherKernel = Kernel<ReturnType<typeof parametersOf>>;
 
@@ -51,9 +54,22 @@ function gatherKernel(system: System, physics: Physics): GatherKernel {
   return kernel('gatherPoints', parametersOf(system, physics), (args, { id }) => {
     when(id.lt(args.n), () => {
       const body = args.order.at(id);
-      points.store(args.points, id, points.narrow(args.properties.at(body), [args.position.at(body)]));
+      const properties = args.properties.at(body.mul(args.propertyStride));
+      points.store(args.points, id, points.narrow(properties, [args.position.at(body)]));
     });
   });
+}
+
+/** A list of sources, in a box or over ranks, has other bodies than those that its system describes. */
+function areAllAlike({ system, screening }: Forces): boolean {
+  const isList = screening !== undefined || system.communicator.size > 1;
+  return !isList && system.equalMasses && system.massive === system.n && !system.ownSoftening;
+}
+
+/** Up to a thirty-second more, so that the cells' buffers are seldom made anew. */
+function roomFor(cells: number): number {
+  const grain = 2 ** Math.max(4, Math.floor(Math.log2(cells)) - 5);
+  return grain * Math.ceil(cells / grain);
 }
 
 /** The fields of one system share their octree, even those that give its bodies other masses. */
@@ -88,26 +104,31 @@ export class TreeField implements Field {
     this.kernels = { gather: gatherKernel(system, physics), cells: cellKernel(forces, physics) };
   }
 
+  private pointsWith(cells: number): DeviceBuffer {
+    const { scope, n } = this.forces.system;
+    const { points } = this.physics;
+    return scope.scratch.buffer('tree points', points.type, points.lengthFor(n + cells));
+  }
+
   /** Queues the making of the octree's cells, from the last generation up. */
   private makeCells(): Cells {
     const { physics, kernels } = this;
     const { system } = this.forces;
     const { device, properties, position, n } = system;
     const { nodes, generations, keys } = this.octree;
-    const points = system.scope.scratch.buffer(
-      'tree points',
-      physics.points.type,
-      physics.points.lengthFor(n + nodes.length),
-    );
-    const moments = system.scope.scratch.buffer('moments', momentsType(physics, system.ownSoftening), nodes.length);
-    const tests = system.scope.scratch.buffer('tests', testType, nodes.length);
+    const nodeCount = generations[generations.length - 1];
+    const room = roomFor(nodeCount);
+    const points = this.pointsWith(room);
+    const moments = system.scope.scratch.buffer('moments', momentsType(physics, system.ownSoftening), room);
+    const tests = system.scope.scratch.buffer('tests', testType, room);
     const tree = { nodes, points, moments, tests };
-    device.launch(kernels.gather, gridOver(n), { properties, position, order: keys.order, points, n });
+    const propertyStride = areAllAlike(this.forces) ? 0 : 1;
+    device.launch(kernels.gather, gridOver(n), { properties, position, order: keys.order, points, n, propertyStride });
     for (let generation = generations.length - 2; generation >= 0; generation--) {
       const [first, end] = generations.slice(generation);
       device.launch(kernels.cells, gridOver(end - first), { ...tree, n, first, end });
     }
-    return { ...tree, nodeCount: generations[generations.length - 1], generations: generations.length };
+    return { ...tree, nodeCount, generations: generations.length };
   }
 
   private walk(trees: Grafts, firstRoot: number, part: Partial<WalkPart> = {}): void {
@@ -137,9 +158,8 @@ export class TreeField implements Field {
     if (subset && subset.count <= few && !forest && !this.forces.screening)
       return (this.sumFew ??= subsetSummer(system, physics, Math.min(few, system.n), values))(subset);
 
-    octree.keys.sort();
-    await this.onPhase?.('keys and sort');
-    await octree.build();
+    // The keys are needed only before the points are made, and so take their memory.
+    await octree.build(this.pointsWith(0), () => this.onPhase?.('keys and sort'));
     await this.onPhase?.('nodes');
     const cells = this.makeCells();
     await this.onPhase?.('moments');

@@ -5,7 +5,9 @@ import type { Precision } from '../../state/precision.js';
 export const defaultTheta = 0.6;
 
 /** Larger leaves mean fewer nodes to build and judge, and more bodies met one by one. */
-export const leafSize = 16;
+export const leafSize = 24;
+/** The sort leaves runs of about this many bodies at most to be put in order by comparison, which costs less than a pass. */
+export const usualTie = 64;
 /** Larger regions fill their groups better, and let more of them straggle. */
 export const regionSize = 2048;
 /**
@@ -21,21 +23,37 @@ export const stragglerGroup = 16;
  */
 export const partingLengths = 2;
 
-/** A cell's error may be this times theta⁵ of the pull on a group. */
-export const errorScale = 0.01;
-/** The part of that allowance that a cell may use as a bare point, whose errors add up more than a quadrupole's. */
-export const plainShare = 0.1;
+/**
+ * A cell's error may be this times theta⁵ of the pull on a group. It and the constants down to `farAngle` were searched
+ * together, for the least work at given median and 99th-percentile errors on spheres of 1e5 to 1e7 bodies and a merger.
+ */
+export const errorScale = 0.0056;
+/**
+ * A group that is narrow, beside the distance at which all the mass would give its pull, meets few cells that use up
+ * their allowance. So it is given `narrowBonus` times as much, and less as it widens, up to `widestGroup`.
+ */
+export const narrowBonus = 1.55;
+export const widthPenalty = 12;
+export const widestGroup = 0.12;
+/** Where the opening rule counts on the softening, more cells do use it up, and so they get only this part. */
+export const softenedShare = 0.85;
+/**
+ * A near cell's error falls only on the nearest targets. Its allowance grows by this times the group's radius over the
+ * gap between them, up to a ratio of `nearestRatio`.
+ */
+export const nearBonus = 1.5;
+export const nearestRatio = 0.8;
+/** The part of the allowance that a cell may use as a bare point, whose errors add up more than a quadrupole's. */
+export const plainShare = 0.25;
 /** The same for the far field, whose errors all fall on the targets at a group's rim. */
-export const farShare = 0.1;
+export const farShare = 0.085;
 /** No cell is accepted whose radius is more than this times its distance. */
-export const widestAngle = 0.8;
+export const widestAngle = 0.85;
 /** No cell is far from which the group's radius is more than this times the distance. */
-export const farAngle = 0.5;
+export const farAngle = 0.55;
 
 /** What meeting a cell costs, in points. */
-export const cellCost = 3;
-/** The same within a spline's support, where a point costs more. */
-export const softenedCellCost = 2;
+export const cellCost = 2;
 /** What it costs a whole group to judge a cell, or to add one to its far field, in points met by one target. */
 export const judgingCost = 20;
 
