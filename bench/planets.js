@@ -1,5 +1,6 @@
-// One planetary system on one thread of the CPU device, beside REBOUND's WHFast and IAS15 in the same run.
+// One planetary system on one thread of the CPU, beside REBOUND's WHFast and IAS15 in the same run.
 //   node bench/planets.js [FILE [UNTIL [DT]]]      G = 1. PYTHON names an interpreter that has rebound.
+// DEVICE=cpu takes WebAssembly in place of the native device.
 import { execFileSync } from 'node:child_process';
 import { performance } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
@@ -21,7 +22,8 @@ const giants = () => {
 };
 const bodies = file ? await readBodies(file) : giants();
 const script = fileURLToPath(new URL('planets.py', import.meta.url));
-const device = await openDevice('cpu', { threads: 1 });
+const device = await openDevice(process.env.DEVICE ?? 'native', { threads: 1 });
+console.log(`${device.name} (${device.backend})`);
 
 for (const [integrator, end] of [
   [wisdomHolman({ dt }), until],

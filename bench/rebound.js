@@ -1,5 +1,6 @@
-// One thread of the CPU device beside REBOUND, on the same bodies in the same run.
+// One thread of the CPU beside REBOUND, on the same bodies in the same run.
 //   node bench/rebound.js direct|tree|ias15 [FILE]      PYTHON names an interpreter that has rebound and numpy.
+// DEVICE=native takes the native device in place of WebAssembly.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -28,8 +29,36 @@ const bodies = file ? await readBodies(file) : usual[job]();
 const folder = mkdtempSync(join(tmpdir(), 'virial-'));
 await writeBodies(join(folder, 'bodies.csv'), bodies);
 const script = fileURLToPath(new URL('rebound.py', import.meta.url));
-const peer = JSON.parse(execFileSync(process.env.PYTHON ?? 'python3', [script, join(folder, 'bodies.csv'), job]));
-rmSync(folder, { recursive: true });
+process.on('exit', () => rmSync(folder, { recursive: true }));
+const timePeer = () =>
+  JSON.parse(execFileSync(process.env.PYTHON ?? 'python3', [script, join(folder, 'bodies.csv'), job]));
+const device = await openDevice(process.env.DEVICE ?? 'cpu', { threads: 1 });
+
+/** @type {(precision: string) => number} The seconds of a step by `virial run`, as it reports them. */
+function timeRun(precision) {
+  const steps = 25;
+  const program = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+  const options = `--gravity direct --softening 0.01 --dt 0.0001 --steps ${steps} --precision ${precision} --threads 1`;
+  const words = [
+    program,
+    'run',
+    join(folder, 'bodies.csv'),
+    ...options.split(' '),
+    '--device',
+    device.backend,
+    '--json',
+  ];
+  return JSON.parse(execFileSync(process.execPath, words, { stdio: 'pipe' })).seconds.evolve / steps;
+}
+
+let peer = timePeer();
+const throughRun = { single: Infinity, double: Infinity };
+// The two take turns, and each counts with its best.
+for (let round = 0; round < (job === 'direct' ? 3 : 0); round++) {
+  for (const precision in throughRun) throughRun[precision] = Math.min(throughRun[precision], timeRun(precision));
+  const again = timePeer();
+  if (again.seconds < peer.seconds) peer = again;
+}
 
 /** @type {(name: string, seconds: number, error: number) => void} */
 function print(name, seconds, error) {
@@ -39,8 +68,8 @@ function print(name, seconds, error) {
   );
 }
 
+console.log(`${device.name} (${device.backend})`);
 print(`REBOUND ${peer.version} ${job}`, peer.seconds, peer.error);
-const device = await openDevice('cpu', { threads: 1 });
 if (job === 'ias15') {
   for (const [precision, eta] of [
     ['mixed', 0.4],
@@ -64,7 +93,9 @@ if (job === 'ias15') {
     const timings = [];
     for (let k = 0; k < 3; k++) timings.push(await timeSteps(device, bodies, { gravity, precision }));
     const seconds = Math.min(...timings.map((timing) => timing.seconds));
-    print(`virial ${precision}`, seconds, medianError(bodies, 0.01, timings[0].acceleration));
+    const error = medianError(bodies, 0.01, timings[0].acceleration);
+    print(`virial ${precision}`, seconds, error);
+    if (job === 'direct') print('  through virial run', throughRun[precision], error);
   }
 }
 device.close();

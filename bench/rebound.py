@@ -8,7 +8,7 @@ import numpy as np
 import rebound
 
 path, job = sys.argv[1:3]
-rows = np.loadtxt(path, delimiter=",", skiprows=1)
+rows = np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(8))
 
 
 def simulation(softening):

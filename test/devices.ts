@@ -1,12 +1,12 @@
-import { afterAll, beforeAll, describe, test } from 'vitest';
+import { afterAll, beforeAll, describe, test, vi } from 'vitest';
 import { listDevices, openDevice } from '../src/device/open.js';
 import { openRecorded } from './recorded.js';
 import { requireAll } from './support.js';
 
-/** Every back end that is here. CI demands the four that need no GPU, and VIRIAL_TEST_DEVICES names a set outright. */
+/** Every back end that is here. CI demands the five that need no GPU, and VIRIAL_TEST_DEVICES names a set outright. */
 export const backends: string[] = process.env.VIRIAL_TEST_DEVICES?.split(',') ?? [
   ...new Set([
-    ...(requireAll ? ['cpu', 'opencl', 'webgpu', 'opengl'] : []),
+    ...(requireAll ? ['cpu', 'native', 'opencl', 'webgpu', 'opengl'] : []),
     ...(await listDevices()).devices.map(({ backend }) => backend),
   ]),
 ];
@@ -22,7 +22,7 @@ const interpreters = {
   },
   'interpreter, width 32': { subgroupWidth: 32, float64Matrix: true },
   'interpreter, width 64': { subgroupWidth: 64 },
-  'interpreter, SIMD': { subgroupWidth: 0, simd: true },
+  'interpreter, SIMD': { subgroupWidth: 0, simd: true, packBytes: 64, packRegisters: 32 },
 };
 
 /**
@@ -32,13 +32,19 @@ const interpreters = {
 export type Case =
   ((device) => Promise<void>) | { needs?: (capabilities) => unknown; slow?: boolean; run(device): Promise<void> };
 
+/** A suite's kernels mostly run once, so CI names a compiler for them that does not optimise. */
+function openForSuite(name: string) {
+  vi.stubEnv('VIRIAL_CC', process.env.VIRIAL_TEST_CC ?? process.env.VIRIAL_CC);
+  return openDevice(name, { threads: 3 }).finally(() => vi.unstubAllEnvs());
+}
+
 export function onEveryDevice(cases: Record<string, Case>) {
   const areAllSlow = Object.values(cases).every((details) => 'slow' in details && details.slow);
   const names = process.env.VIRIAL_TEST_DEVICES || areAllSlow ? backends : [...backends, ...Object.keys(interpreters)];
   describe.each(names)('%s', (name) => {
     let device;
     beforeAll(async () => {
-      device = name in interpreters ? openRecorded(interpreters[name]) : await openDevice(name, { threads: 3 });
+      device = name in interpreters ? openRecorded(interpreters[name]) : await openForSuite(name);
     });
     afterAll(() => device?.close());
     for (const [claim, details] of Object.entries(cases)) {

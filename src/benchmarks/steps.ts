@@ -78,3 +78,30 @@ export async function timeSteps(device: Device, bodies: Bodies, options: Simulat
     simulation.free();
   }
 }
+
+/** Times of steps whose ratio matters. The devices take turns, so that a busy spell of the machine falls on all alike. */
+export async function bestSteps(
+  devices: readonly Device[],
+  bodies: Bodies,
+  options: SimulationOptions,
+): Promise<Pick<StepTiming, 'seconds' | 'acceleration'>[]> {
+  const entrants: { simulation: Simulation; acceleration: Float64Array; seconds: number }[] = [];
+  try {
+    for (const device of devices) {
+      const simulation = await Simulation.create(device, bodies, { ...options, integrator: leapfrog({ dt }) });
+      entrants.push({ simulation, acceleration: await firstAccelerations(simulation), seconds: Infinity });
+    }
+    const end = performance.now() + 2000;
+    for (let round = 0; round < 4 || performance.now() < end; round++) {
+      for (const entrant of entrants) {
+        const steps = Math.max(1, Math.floor(0.02 / entrant.seconds));
+        const start = performance.now();
+        await entrant.simulation.advance(entrant.simulation.time + steps * dt);
+        entrant.seconds = Math.min(entrant.seconds, (performance.now() - start) / 1000 / steps);
+      }
+    }
+    return entrants.map(({ seconds, acceleration }) => ({ seconds, acceleration }));
+  } finally {
+    for (const { simulation } of entrants) simulation.free();
+  }
+}

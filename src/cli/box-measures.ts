@@ -3,10 +3,13 @@ import type { Command } from 'commander';
 import type { Device } from '../device/device.js';
 import { VirialError } from '../errors.js';
 import type { Bodies } from '../nbody/bodies/bodies.js';
-import { withDevice } from './device.js';
+import { measuringSeconds, withDevice } from './device.js';
 import { type FileFlags, addFileOptions, loadInput } from './input.js';
 import { type CommonFlags, positive } from './options.js';
 import { note } from './report.js';
+
+/** What a cell of a mesh takes one core in WebAssembly. */
+const secondsPerCell = 3e-8;
 
 export interface MeasureFlags extends CommonFlags, FileFlags {
   box?: number;
@@ -27,7 +30,7 @@ type TableWriter = (header: readonly string[], rows: number, row: (index: number
 /** Checks the outputs before the bodies are read. */
 export async function measureBox(
   inputs: readonly string[],
-  { box, ...flags }: MeasureFlags,
+  { box, ...flags }: MeasureFlags & { mesh?: number },
   measure: (device: Device, bodies: Bodies, writeTable: TableWriter) => Promise<void>,
 ): Promise<void> {
   const { out, plot } = flags;
@@ -45,6 +48,7 @@ export async function measureBox(
   const writeTable: TableWriter = async (header, rows, row) => {
     if (out !== undefined) await writeAtomically(out, csvChunks(header, rows, row));
   };
-  await withDevice(flags, (device) => measure(device, bodies, writeTable));
+  const cpuSeconds = measuringSeconds(bodies.n) + secondsPerCell * (flags.mesh ?? 0) ** 3;
+  await withDevice({ ...flags, cpuSeconds }, (device) => measure(device, bodies, writeTable));
   note(`wrote ${paths.join(' and ')}`);
 }

@@ -23,11 +23,10 @@ export async function cosmoFromFlags(given: Given, flags: Partial<CommonFlags>):
   const { omegaM, omegaB, power: path, units, range, ...options } = given;
   if (units) throw new VirialError('cosmo is made in Mpc/h, 1e10 Msun/h and km/s; leave out --units and --G');
   if (range) throw new VirialError('a periodic box is made and run on one device; start it without mpirun');
-  const { device: named = 'auto', threads } = flags;
+  const { device = 'auto', threads } = flags;
   const isSmall = latticeSide(options.n ?? 8) <= longestOnCpu;
   const power = path === undefined ? undefined : await readSpectrumTable(await openSource(path));
-  const device = isSmall && named.toLowerCase() === 'auto' ? 'cpu' : named;
-  return withDevice({ device, threads }, (on) =>
+  return withDevice({ device, threads, onCpu: isSmall, cpuSeconds: isSmall ? 0 : Infinity }, (on) =>
     cosmo(on, { ...options, omegaMatter: omegaM, omegaBaryon: omegaB, power }),
   );
 }

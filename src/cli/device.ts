@@ -1,17 +1,23 @@
 /** The device that a command runs on. */
 import type { Device } from '../device/device.js';
+import type { OpenOptions } from '../device/discovery.js';
 import type { Ranks } from '../nbody/run/ranks.js';
 import type { CommonFlags } from './options.js';
 import { reportFailure, warn } from './report.js';
 
-/** Opens the device that the flags name, and closes it after `work`. */
+/** For radii, spectra, haloes and the like: about what one core in WebAssembly takes for so many bodies. */
+export const measuringSeconds = (n: number): number => 4e-6 * n;
+
+/** Opens the device that the flags name, and closes it after `work`. Without `cpuSeconds` the job counts as short. */
 export async function withDevice<T>(
-  flags: CommonFlags,
+  flags: CommonFlags & Pick<OpenOptions, 'cpuSeconds' | 'onCpu'>,
   work: (device: Device) => Promise<T>,
   ranks?: Ranks,
 ): Promise<T> {
   const device = await (ranks ?? (await import('../device/open.js'))).openDevice(flags.device, {
     threads: flags.threads,
+    cpuSeconds: flags.cpuSeconds ?? 0,
+    onCpu: flags.onCpu,
     onNote: warn,
   });
   let result: T;

@@ -6,9 +6,10 @@ import type { EnsembleResults } from '../nbody/ensemble/ensemble.js';
 import { Ensemble } from '../nbody/ensemble/ensemble.js';
 import type { Systems } from '../nbody/ensemble/systems.js';
 import { eventKinds } from '../nbody/integrators/planets/crossings.js';
+import { resumedSeconds } from '../nbody/run/cost.js';
 import type { Ranks } from '../nbody/run/ranks.js';
 import { runEnsemble, withOutputs } from '../session/ensemble.js';
-import { withDeviceFor } from './job.js';
+import { type Job, withDeviceFor } from './job.js';
 import type { PhysicsFlags } from './physics.js';
 import { describeForces, short, withUnit } from './physics.js';
 import { progressBar } from './progress.js';
@@ -25,10 +26,11 @@ export function withEnsembleDevice(
   ranks: Ranks,
   flags: OutputFlags,
   { n }: Systems,
+  job: Pick<Job, 'cpuSeconds' | 'writtenOn'>,
   work: (device: Device) => Promise<void>,
 ): Promise<void> {
   if (ranks.size > 1) throw new VirialError('an ensemble runs in one process; give each process its own systems');
-  return withDeviceFor(flags, { isSmall: n < fewestForGpu, needsFloat64: () => true }, work, ranks);
+  return withDeviceFor(flags, { ...job, isSmall: n < fewestForGpu, needsFloat64: () => true }, work, ranks);
 }
 
 function summarize(
@@ -102,8 +104,10 @@ export async function resumeEnsemble(
   const { until: stored, ...saved } = await readSavedEnsemble(path, { precision: flags.precision });
   const until = flags.until ?? stored;
   if (until === undefined) throw new VirialError(`${path} holds no end time; give --until T`);
+  const { writtenOn } = saved;
+  const job = { cpuSeconds: () => resumedSeconds(writtenOn, saved.systems.n), writtenOn };
   await withOutputs({ ...flags, inputs: [path] }, saved.run, () =>
-    withEnsembleDevice(ranks, flags, saved.systems, async (device) =>
+    withEnsembleDevice(ranks, flags, saved.systems, job, async (device) =>
       driveEnsemble(await Ensemble.restore(device, saved), saved.systems, flags, until),
     ),
   );

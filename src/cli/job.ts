@@ -1,29 +1,48 @@
 /** Loads a command's bodies and opens its device, which `auto` chooses with those bodies in view. */
-import type { Device } from '../device/device.js';
+import type { Device, DeviceKind } from '../device/device.js';
 import type { Bodies } from '../nbody/bodies/bodies.js';
+import type { End, Instant } from '../nbody/run/cost.js';
 import type { SimulationOptions } from '../nbody/run/options.js';
 import type { Ranks } from '../nbody/run/ranks.js';
 import { withDevice } from './device.js';
 import { type InputFlags, loadInput } from './input.js';
 import type { CommonFlags } from './options.js';
 import { settleUnits } from './quantities.js';
+import { warn } from './report.js';
 
 /** A model of more bodies than this is set against the device before it is made. */
 const largeModel = 2 ** 20;
 
+/** What `auto` goes by. */
+export interface Job {
+  /** Whether it is done sooner on the CPU than on a GPU. */
+  readonly isSmall: boolean;
+  readonly needsFloat64: () => boolean;
+  readonly cpuSeconds: () => number;
+  /** For a job that goes on from a checkpoint. */
+  readonly writtenOn?: DeviceKind;
+}
+
 /** `auto` passes over a GPU that has no float64, if the job needs it. */
 export async function withDeviceFor<T>(
   flags: CommonFlags,
-  job: { isSmall: boolean; needsFloat64: () => boolean },
+  job: Job,
   work: (device: Device) => Promise<T>,
   ranks: Ranks,
 ): Promise<T> {
   if (flags.device.toLowerCase() !== 'auto') return withDevice(flags, work, ranks);
-  const onCpu = (): Promise<T> => withDevice({ ...flags, device: 'cpu' }, work, ranks);
+  const request = { ...flags, cpuSeconds: job.cpuSeconds() };
+  const { changeOfDevice } = await import('../nbody/run/placement.js');
+  const start = (device: Device): Promise<T> => {
+    const change = changeOfDevice(job.writtenOn, device);
+    if (change) warn(change);
+    return work(device);
+  };
+  const onCpu = (): Promise<T> => withDevice({ ...request, onCpu: true }, start, ranks);
   if (job.isSmall) return onCpu();
   return withDevice(
-    flags,
-    (device) => (device.capabilities.float64 || !job.needsFloat64() ? work(device) : onCpu()),
+    request,
+    (device) => (device.capabilities.float64 || !job.needsFloat64() ? start(device) : onCpu()),
     ranks,
   );
 }
@@ -32,12 +51,13 @@ export async function withDeviceFor<T>(
 export async function withBodiesOnDevice(
   ranks: Ranks,
   inputs: readonly string[],
-  flags: InputFlags & CommonFlags & Pick<SimulationOptions, 'precision'>,
+  flags: InputFlags & CommonFlags & End & Instant,
   options: SimulationOptions | undefined,
   work: (device: Device, takeBodies: () => Bodies) => Promise<void>,
 ): Promise<void> {
   const { requireRoom } = await import('../nbody/run/checks.js');
   const { isSerialJob, isSmallJob, needsFloat64 } = await import('../nbody/run/placement.js');
+  const { instantSeconds, runSeconds } = await import('../nbody/run/cost.js');
   const waiting: Bodies[] = [];
   // The box is physics, which any bodies may have; one model takes it too.
   const ofInput = flags.model?.toLowerCase() === 'cosmo' ? flags : { ...flags, box: undefined };
@@ -49,7 +69,7 @@ export async function withBodiesOnDevice(
   if (size <= largeModel) await load();
 
   const { communicator } = ranks;
-  const job = {
+  const job: Job = {
     isSmall: waiting.some(
       (bodies) =>
         isSmallJob(bodies, communicator, options ? 'run' : 'instant') ||
@@ -57,6 +77,11 @@ export async function withBodiesOnDevice(
     ),
     needsFloat64: () =>
       flags.precision === 'double' || waiting.some((bodies) => options && needsFloat64(bodies, communicator, options)),
+    cpuSeconds(): number {
+      const [bodies] = waiting;
+      if (!bodies) return Infinity;
+      return options ? runSeconds(bodies, communicator, options, flags) : instantSeconds(bodies, communicator, flags);
+    },
   };
   const start = async (device: Device): Promise<void> => {
     if (waiting.length === 0) {

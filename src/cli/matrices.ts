@@ -29,3 +29,8 @@ export async function about<T>(path: string, work: () => T | Promise<T>): Promis
     throw error instanceof VirialError ? new VirialError(`${path}: ${error.message}`) : error;
   }
 }
+
+/** About what one core in WebAssembly takes to lay out these matrices and do so many multiplications. */
+export function algebraSeconds(matrices: readonly { rows: number; columns: number }[], products: number): number {
+  return matrices.reduce((sum, { rows, columns }) => sum + 2e-8 * rows * columns, 2e-10 * products);
+}

@@ -33,7 +33,11 @@ export function defineCommand(parent: Command, usage: string, description: strin
   return parent
     .command(usage)
     .description(description)
-    .option('--device <name>', 'auto, cuda, hip, opencl, webgpu, opengl or cpu, with an optional :INDEX', 'auto')
+    .option(
+      '--device <name>',
+      'auto, cuda, hip, opencl, webgpu, opengl, native or cpu, with an optional :INDEX',
+      'auto',
+    )
     .option('--threads <n>', 'threads for the CPU device (default: one per core)', counting)
     .option('--json', 'print one JSON object on stdout')
     .addHelpText('after', `\nExample:\n  ${example}`);

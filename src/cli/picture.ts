@@ -45,5 +45,8 @@ export function withPicturing<T>(
   if (flags.follow && flags.center) throw new VirialError('give --follow or --center, not both');
   if (flags.follow) flags.center = [0, 0];
   if (flags.color !== 'bound' && !flags.follow) return work((bodies) => Promise.resolve(bodies));
-  return withDevice(flags, (device) => work((bodies) => measuredOn(device, bodies, flags)));
+  // The frames are yet to be read, and each takes a tree of its own.
+  return withDevice({ ...flags, cpuSeconds: flags.follow ? Infinity : 0 }, (device) =>
+    work((bodies) => measuredOn(device, bodies, flags)),
+  );
 }

@@ -3,6 +3,7 @@ import type {
   AtomicOperation,
   Memory,
   Operation,
+  PackType,
   Program,
   Register,
   ScalarType,
@@ -24,6 +25,12 @@ export interface Dialect {
   readonly wideLiteral?: (value: number) => string | undefined;
   readonly spellings: Spellings;
   declare(type: string, name: string, qualities: { mutable: boolean; exact: boolean }): string;
+  /** A literal with the same number in every lane. */
+  packLiteral?(type: PackType, lane: string): string;
+  /** For a language that reaches one scalar or pack at a time: the one at this offset in element `index`. */
+  cell?(memory: Memory, index: string, offset: number, type: ScalarType): string;
+  /** Spells an operation that depends on more than its result's type. */
+  spell?(op: Spelled, result: ScalarType, operands: readonly Register[]): string | undefined;
   /** An index into a buffer, as the type in which addresses should be computed. */
   widenIndex?(index: string): string;
   /** Wraps an operand of an exact operation that came from inexact arithmetic. */

@@ -1,6 +1,6 @@
 /** Prints a program in any dialect. A result that is read once, in its own block, is printed in place. */
-import type { Block, Instruction, Memory, Program, Register } from '../kernel/ir.js';
-import { accessWidth, readersOf } from '../kernel/ir.js';
+import type { Block, Instruction, Memory, Program, Register, ScalarType } from '../kernel/ir.js';
+import { accessWidth, isPack, laneType, readersOf } from '../kernel/ir.js';
 import type { Dialect } from './dialect.js';
 import { nameOf } from './dialect.js';
 
@@ -15,7 +15,8 @@ function shortestFloat32(value: number): number {
   }
 }
 
-function literal(dialect: Dialect, { type }: Register, value: number): string {
+function literal(dialect: Dialect, type: ScalarType, value: number): string {
+  if (isPack(type) && dialect.packLiteral) return dialect.packLiteral(type, literal(dialect, laneType(type), value));
   if (type === 'bool') return value ? 'true' : 'false';
   const special = type === 'f64' && dialect.wideLiteral?.(value);
   if (special) return special;
@@ -36,7 +37,7 @@ export function printStatements(body: Block, dialect: Dialect): string {
   const bare = (register: Register): string =>
     register.constant === undefined
       ? (inlined.get(register) ?? nameOf(register))
-      : literal(dialect, register, register.constant);
+      : literal(dialect, register.type, register.constant);
   const operand = (register: Register): string => {
     const text = bare(register);
     return !inlined.has(register) || /^[\w.]+(\([^()]*\))?$/.test(text) ? text : `(${text})`;
@@ -52,7 +53,8 @@ export function printStatements(body: Block, dialect: Dialect): string {
     return `${dialect.declare(type, nameOf(first), { mutable: false, exact: false })} = ${value};`;
   }
 
-  function cell(memory: Memory, index: Register, offset: number): string {
+  function cell(memory: Memory, index: Register, offset: number, type: ScalarType = memory.scalar): string {
+    if (dialect.cell) return dialect.cell(memory, operand(index), offset, type);
     const unit = accessWidth(memory);
     if (memory.width === unit) return `${nameOf(memory)}[${bare(index)}]`;
     const start = (memory.space === 'global' && dialect.widenIndex?.(operand(index))) || operand(index);
@@ -60,14 +62,15 @@ export function printStatements(body: Block, dialect: Dialect): string {
   }
 
   function spell({ op, results: [result], operands }: Instruction & { kind: 'compute' | 'subgroup' }): string {
-    const template = dialect.spellings[`${op}.${result.type}`] ?? dialect.spellings[op];
+    const template =
+      dialect.spell?.(op, result.type, operands) ?? dialect.spellings[`${op}.${result.type}`] ?? dialect.spellings[op];
     if (template === undefined) throw new Error(`no spelling for ${op} of ${result.type}`);
     const fill = (register: Register): string =>
       op.startsWith('exact') && dialect.guard && inexact.has(register)
         ? dialect.guard(bare(register))
         : operand(register);
     if (template === '$0') return bare(operands[0]);
-    return template.replace(/\$(\d|T)/g, (_, key: string) =>
+    return template.replace(/\$(\d+|T)/g, (_, key: string) =>
       key === 'T' ? dialect.type(result.type) : fill(operands[+key]),
     );
   }
@@ -100,14 +103,14 @@ export function printStatements(body: Block, dialect: Dialect): string {
         case 'assign':
           return line(`${nameOf(instruction.target)} = ${bare(operands[0])};`);
         case 'load': {
-          const from = cell(instruction.memory, operands[0], instruction.offset);
+          const from = cell(instruction.memory, operands[0], instruction.offset, result.type);
           if (results.length === 1) {
             return line(declare(result, (instruction.memory.atomic && dialect.atomicCells?.load(from)) || from));
           }
           return line(declareAll(results, from));
         }
         case 'store': {
-          const to = cell(instruction.memory, operands[0], instruction.offset);
+          const to = cell(instruction.memory, operands[0], instruction.offset, operands[1].type);
           const values = operands.slice(1).map(bare);
           const value = values.length > 1 ? dialect.vector(instruction.memory.scalar, values) : values[0];
           return line(`${(instruction.memory.atomic && dialect.atomicCells?.store(to, value)) || `${to} = ${value}`};`);

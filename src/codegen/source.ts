@@ -5,6 +5,7 @@ import type { Capabilities } from '../kernel/ir.js';
 import { isCooperative } from '../kernel/ir.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { trace } from '../kernel/kernel.js';
+import { printC } from './dialects/c.js';
 import { cuda, hip } from './dialects/cuda.js';
 import { glsl } from './dialects/glsl.js';
 import { opencl } from './dialects/opencl.js';
@@ -33,6 +34,8 @@ export const capabilityKeys: KeysOf<Capabilities> = {
   subgroupWidth: true,
   float64Matrix: true,
   simd: true,
+  packBytes: true,
+  packRegisters: true,
   processors: true,
   watchdog: true,
   maxThreads: true,
@@ -45,7 +48,7 @@ export const capabilityKeys: KeysOf<Capabilities> = {
 };
 
 const dialects = { cuda, hip, opencl, wgsl, glsl };
-export type Language = keyof typeof dialects | 'wasm';
+export type Language = keyof typeof dialects | 'wasm' | 'c';
 
 const typicalOf: Record<Language, Partial<Capabilities>> = {
   cuda: {},
@@ -54,6 +57,7 @@ const typicalOf: Record<Language, Partial<Capabilities>> = {
   wgsl: { float64: false },
   glsl: {},
   wasm: { subgroupWidth: 0, simd: true },
+  c: { subgroupWidth: 0, simd: true, packBytes: 32, packRegisters: 16 },
 };
 
 export interface SourceOptions {
@@ -75,7 +79,8 @@ export function kernelSource(kernel: Kernel, language: Language, options: Source
     { ...typicalGpu, ...typicalOf[language], ...options.capabilities },
     options.threads ?? 256,
   );
-  if (language !== 'wasm') return printProgram(program, dialects[language]);
+  if (language !== 'wasm' && language !== 'c') return printProgram(program, dialects[language]);
   if (isCooperative(program)) throw new VirialError(`kernel ${kernel.name} has barriers, so the CPU interprets it`);
+  if (language === 'c') return printC(program, { fusedMultiplyAdd: true });
   return printWasm(program, { sharedMemory: true, fusedMultiplyAdd: true });
 }

@@ -6,16 +6,16 @@
  * there is room for the shared and private arrays.
  */
 import type { Block, Instruction, Memory, Operation, Program, Register, ScalarType } from '../kernel/ir.js';
-import { arrayBytes, byteSize, instructionsOf, isPack, readersOf } from '../kernel/ir.js';
+import { arrayBytes, byteSize, instructionsOf, isPack } from '../kernel/ir.js';
 import { nameOf } from './dialect.js';
+import type { Compute } from './fusion.js';
+import { fusions } from './fusion.js';
 
 export interface WasmFeatures {
   readonly sharedMemory: boolean;
   /** Relaxed SIMD's multiply-add. */
   readonly fusedMultiplyAdd: boolean;
 }
-
-type Compute = Instruction & { kind: 'compute' };
 
 const isInteger = (type: ScalarType): boolean => type === 'i32' || type === 'u32' || type === 'bool';
 const valueType = (type: ScalarType): string =>
@@ -75,8 +75,12 @@ function expression({ op, results: [result], operands }: Compute): string {
       return `(${valueType(result.type)}.reinterpret_${valueType(type)} ${a})`;
     case 'rsqrt':
       return `(${prefix}.div ${constant(type, 1)} (${prefix}.sqrt ${a}))`;
-    case 'rsqrtCubed':
+    case 'rsqrtCubed': {
+      // In a loop over packs it is quicker if the root and the division do not wait for each other.
+      const inverse = `(${prefix}.div ${constant(type, 1)} ${a})`;
+      if (isPack(type)) return `(${prefix}.mul (${prefix}.mul (${prefix}.sqrt ${a}) ${inverse}) ${inverse})`;
       return `(${prefix}.div ${constant(type, 1)} (${prefix}.mul ${a} (${prefix}.sqrt ${a})))`;
+    }
     case 'select':
       return type === 'mask' ? `(v128.bitselect ${b} ${c} ${a})` : `(select ${b} ${c} ${a})`;
     case 'not':
@@ -107,23 +111,6 @@ function expression({ op, results: [result], operands }: Compute): string {
   }
 }
 
-/** For each sum or difference of packs that can take in a product, that product. */
-function fusions(body: Block): Map<Instruction, Compute> {
-  const readers = readersOf(body);
-  const ordered = instructionsOf(body);
-  const fused = new Map<Instruction, Compute>();
-  ordered.forEach((product, position) => {
-    if (product.kind !== 'compute' || product.op !== 'mul' || !isPack(product.results[0].type)) return;
-    const [reader, ...more] = readers.get(product.results[0]) ?? [];
-    if (more.length > 0 || reader.kind !== 'compute' || (reader.op !== 'add' && reader.op !== 'sub')) return;
-    if (reader.results[0].scope !== product.results[0].scope) return;
-    const between = ordered.slice(position, ordered.indexOf(reader, position));
-    if (!between.some((step) => step.kind === 'assign' && product.operands.includes(step.target)))
-      fused.set(reader, product);
-  });
-  return fused;
-}
-
 function fusedExpression(sum: Compute, product: Compute): string {
   const { type } = sum.results[0];
   const productFirst = sum.operands[0] === product.results[0];
@@ -135,7 +122,7 @@ function fusedExpression(sum: Compute, product: Compute): string {
 }
 
 export function printWasm(program: Program, features: WasmFeatures): string {
-  const fused = features.fusedMultiplyAdd ? fusions(program.body) : new Map<Instruction, Compute>();
+  const fused = features.fusedMultiplyAdd ? fusions(program.body, isPack) : new Map<Instruction, Compute>();
   const absorbed = new Set<Instruction>(fused.values());
   let labels = 0;
 

@@ -29,6 +29,17 @@ export const threadsTogether = (hardware: Hardware, onGpu: number): number => (i
 /** Whether jobs of a million bodies are quick here. A CPU is not, nor is a GPU interface that runs on one. */
 export const isLargeGpu = (device: Device): boolean => !isCpu(device) && device.capabilities.processors >= 32;
 
+/** What a checkpoint remembers of a device. Another back end, or other vectors, round differently. */
+export interface DeviceKind {
+  readonly backend: string;
+  readonly packBytes?: number;
+}
+
+export const kindOf = ({ backend, capabilities }: Device): DeviceKind => ({
+  backend,
+  packBytes: capabilities.packBytes,
+});
+
 /** Appends a scalar or vector argument as the kernel's scalars. Gives false if it is no value of that type. */
 function pushScalars(scalars: number[], type: Type, argument: unknown): boolean {
   const numbers = typeof argument === 'number' ? [argument] : (argument as readonly number[] | undefined);

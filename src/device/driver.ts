@@ -1,7 +1,7 @@
 /** What a back end supplies. `Device` adds types, checks, pages and the splitting of grids on top. */
 import type { Capabilities, Program, StorageType } from '../kernel/ir.js';
 
-export const backendNames = ['cuda', 'hip', 'opencl', 'webgpu', 'opengl', 'cpu'] as const;
+export const backendNames = ['cuda', 'hip', 'opencl', 'webgpu', 'opengl', 'native', 'cpu'] as const;
 export type BackendName = (typeof backendNames)[number];
 
 /** Queues `groups` groups, with a page for each of the program's buffers and a number for each of its scalars. */

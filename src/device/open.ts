@@ -9,6 +9,7 @@ const backends: Backends = {
   opencl: async () => (await import('./opencl/driver.js')).openclAdapters(),
   webgpu: async () => (await import('./webgpu/dawn.js')).dawnAdapters(),
   opengl: async () => (await import('./opengl/driver.js')).openglAdapters(),
+  native: async () => (await import('./compiled/driver.js')).nativeAdapters(),
   cpu: async () => (await import('./cpu/threads.js')).threadedAdapters(),
 };
 

@@ -3,8 +3,11 @@
  * arguments may stand for what cannot be sent: `{ $device }`, `{ $object }`, `{ $signal }` and `{ $callback }`.
  */
 import type { Device } from '../device/device.js';
+import { isCpu } from '../device/device.js';
+import { repaysCompiling } from '../device/discovery.js';
 import { openDevice } from '../device/open.js';
 import { VirialError } from '../errors.js';
+import { costOf } from './cost.js';
 import { replacing } from './frames.js';
 import { exporterOf } from './jobs.js';
 
@@ -122,15 +125,23 @@ export class Server {
     throw new VirialError('it has been closed');
   }
 
-  private async device(request: number, { name, threads }: DeviceChoice): Promise<Device> {
-    const key = `${name} ${threads}`;
-    const onNote = (message: string): void => this.send({ id: request, note: message });
-    const device = this.devices.get(key) ?? (await openDevice(name, { threads, onNote }));
-    this.devices.set(key, device);
+  private async device(request: Request, { name, threads }: DeviceChoice): Promise<Device> {
+    const { cpuSeconds, remarkOn } =
+      name.toLowerCase() === 'auto' ? await costOf(request.name, request.args) : { cpuSeconds: 0 };
+    const kind = `${name} ${threads}`;
+    const key = `${kind} ${repaysCompiling(cpuSeconds)}`;
+    const onNote = (message: string): void => this.send({ id: request.id, note: message });
+    const device =
+      this.devices.get(kind) ?? this.devices.get(key) ?? (await openDevice(name, { threads, cpuSeconds, onNote }));
+    // A GPU serves jobs of every length.
+    this.devices.set(isCpu(device) ? key : kind, device);
+    const remark = remarkOn?.(device);
+    if (remark) onNote(remark);
     return device;
   }
 
-  private async argumentsOf({ id, args }: Request, running: Running): Promise<unknown[]> {
+  private async argumentsOf(request: Request, running: Running): Promise<unknown[]> {
+    const { id, args } = request;
     const { signal } = running.stop;
     const callback = (number: unknown, isAwaited: unknown) => (value: unknown) => {
       if (signal.aborted) return undefined;
@@ -139,7 +150,7 @@ export class Server {
     };
     const standIn = (fields: Members): unknown => {
       if ('$object' in fields) return this.object(fields.$object as number);
-      if ('$device' in fields) return this.device(id, fields.$device as DeviceChoice);
+      if ('$device' in fields) return this.device(request, fields.$device as DeviceChoice);
       if ('$signal' in fields) return signal;
       if ('$notes' in fields) return (note: string): void => this.send({ id, note });
       return '$callback' in fields ? callback(fields.$callback, fields.isAwaited) : undefined;

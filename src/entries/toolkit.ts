@@ -24,4 +24,4 @@ export { Fft, RealFft } from '../parallel/fft/fft.js';
 export { Reduction } from '../parallel/reduce.js';
 export { Scan } from '../parallel/scan.js';
 export { RadixSort } from '../parallel/sort.js';
-export { lanesOf, packOf, splat, sumOfLanes } from '../kernel/index.js';
+export { lanesOf, packOf, splat, splatAcross, sumOfLanes, widestLanes } from '../kernel/index.js';

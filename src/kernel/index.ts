@@ -1,11 +1,12 @@
 /** The kernel language, as the rest of the source uses it. The package's public part of it is in `toolkit.ts`. */
 export { barrier, breakLoop, loop, loopWhile, when } from './control.js';
 export type { Capabilities } from './ir.js';
+export { widestLanes } from './ir.js';
 export type { Arguments, BufferParameter, Kernel, Parameters, Thread, Traced } from './kernel.js';
 export { constantInput, input, kernel, output } from './kernel.js';
 export type { InputArray, OutputArray } from './memory.js';
 export { local, shared, uniform } from './memory.js';
-export { lanesOf, packOf, splat, sumOfLanes } from './packs.js';
+export { lanesOf, packOf, splat, splatAcross, sumOfLanes } from './packs.js';
 export type { Bool, F32, F64, I32, Numeric, Real, Scalar, U32, Wide } from './scalar.js';
 export { subgroup } from './subgroup.js';
 export { TwoFloat, twoProduct, twoSum } from './two-float.js';

@@ -5,9 +5,11 @@
 
 /** What memory holds. */
 export type StorageType = 'f32' | 'f64' | 'i32' | 'u32';
-/** One 128-bit SIMD register of floats, on devices with the `simd` capability. Comparing packs gives a mask. */
-export type PackType = 'f32x4' | 'f64x2';
-export type TruthType = 'bool' | 'mask';
+/** One SIMD register of floats, on devices with the `simd` capability. Beyond 128 bits it needs `packBytes`. */
+export type PackType = 'f32x4' | 'f32x8' | 'f32x16' | 'f64x2' | 'f64x4' | 'f64x8';
+/** What comparing packs of 128, 256 or 512 bits gives. */
+export type MaskType = 'mask' | 'mask256' | 'mask512';
+export type TruthType = 'bool' | MaskType;
 export type ScalarType = StorageType | PackType | TruthType;
 
 /** What a device can do. Kernels and schedules branch on these, never on a back end's name. */
@@ -19,6 +21,10 @@ export interface Capabilities {
   readonly float64Matrix?: boolean;
   /** Threads are whole cores with SIMD registers: packs are available, and barriers are slow. */
   readonly simd: boolean;
+  /** The size of the widest pack, where that is more than 16 bytes. */
+  readonly packBytes?: number;
+  /** The SIMD registers of a core, where a kernel can count on all of them. */
+  readonly packRegisters?: number;
   /** Multiprocessors, or CPU threads. An estimate where the driver does not tell. */
   readonly processors: number;
   /** The system may reset the device if a launch runs long, so schedules keep a thread under 30,000 turns of its loops. */
@@ -69,7 +75,10 @@ export type Operation =
   | 'sqrt' | 'rsqrt' | 'rsqrtCubed' | 'floor' | 'exp' | 'log' | 'sin' | 'cos'
   | 'lt' | 'le' | 'gt' | 'ge' | 'eq' | 'ne' | 'select'
   | 'and' | 'or' | 'xor' | 'not' | 'shl' | 'shr' | 'countOnes' | 'leadingZeros'
-  | 'convert' | 'bitcast' | 'copy' | 'localIndex' | 'groupIndex' | 'pack' | 'splat' | 'lane';
+  | 'convert' | 'bitcast' | 'copy' | 'localIndex' | 'groupIndex' | 'pack' | 'splat' | 'lane'
+  | 'lowHalf' | 'highHalf'
+  /** a b + c, rounded once. No kernel asks for it: a printer makes it from a product and a sum. */
+  | 'multiplyAdd';
 
 export type SubgroupOperation = 'shuffle' | 'ballotLow' | 'ballotHigh' | 'multiplyMatrices';
 export type AtomicOperation = 'add' | 'min' | 'max' | 'and' | 'or' | 'exchange';
@@ -118,8 +127,22 @@ export interface Program {
 }
 
 export const byteSize = (type: StorageType): number => (type === 'f64' ? 8 : 4);
-export const isPack = (type: ScalarType): type is PackType => type === 'f32x4' || type === 'f64x2';
-export const laneCount = (type: ScalarType): number => (type === 'f32x4' ? 4 : type === 'f64x2' ? 2 : 1);
+
+export const packTypes: readonly PackType[] = ['f32x4', 'f32x8', 'f32x16', 'f64x2', 'f64x4', 'f64x8'];
+export const maskTypes: readonly MaskType[] = ['mask', 'mask256', 'mask512'];
+export const isPack = (type: ScalarType): type is PackType => type[3] === 'x';
+export const isMask = (type: ScalarType): type is MaskType => type.startsWith('mask');
+export const laneCount = (type: ScalarType): number => (isPack(type) ? Number(type.slice(4)) : 1);
+export const laneType = (type: PackType): 'f32' | 'f64' => (type.startsWith('f32') ? 'f32' : 'f64');
+export const packSize = (type: PackType): number => laneCount(type) * byteSize(laneType(type));
+export const maskFor = (type: PackType): MaskType => maskTypes[Math.log2(packSize(type) / 16)];
+export const maskSize = (type: MaskType): number => 16 << maskTypes.indexOf(type);
+
+/** The lanes in a device's widest pack of these floats, or 1 if it has no packs. */
+export function widestLanes({ simd, packBytes = 16 }: Capabilities, scalar: StorageType): number {
+  return simd ? packBytes / byteSize(scalar) : 1;
+}
+
 export const arrayBytes = (memory: Memory): number => (memory.length ?? 0) * memory.width * byteSize(memory.scalar);
 
 /** Scalars moved by one access: as many as divide the element, up to 16 bytes. */

@@ -1,7 +1,8 @@
 /** Arrays as a kernel sees them: buffer arguments, memory shared by a group, and memory private to a thread. */
 import { when } from './control.js';
-import type { AtomicOperation, Memory, StorageType } from './ir.js';
-import { accessWidth } from './ir.js';
+import type { AtomicOperation, Memory, PackType, StorageType } from './ir.js';
+import { accessWidth, isPack, laneCount } from './ir.js';
+import { packTypeOf } from './packs.js';
 import { fail, identifier, recorder } from './recorder.js';
 import type { Real, U32 } from './scalar.js';
 import { Scalar, compute, constant, lift } from './scalar.js';
@@ -12,8 +13,11 @@ type Index = U32 | number;
 
 export interface InputArray<V> {
   at(index: Index): V;
-  /** From floats or tuples of them, the pack that starts `offset` floats into element `index`. The offset is free. */
-  packAt(index: Index, offset?: number): Real;
+  /**
+   * From floats or tuples of them, the pack that starts `offset` floats into element `index`. The offset is free.
+   * It has 16 bytes unless `lanes` says otherwise.
+   */
+  packAt(index: Index, offset?: number, lanes?: number): Real;
 }
 
 export interface OutputArray<V> extends InputArray<V> {
@@ -88,14 +92,14 @@ export class TracedArray<V> implements OutputArray<V> {
     return this.type.assemble(old);
   }
 
-  private packType(): 'f32x4' | 'f64x2' {
+  private packType(lanes?: number): PackType {
     const { label, scalar } = this.type;
     if (!/^f(32|64)(\[\d+\])?$/.test(label)) fail(`packs come from arrays of f32 or f64, not ${label}`);
-    return scalar === 'f32' ? 'f32x4' : 'f64x2';
+    return packTypeOf(scalar, lanes);
   }
 
-  packAt(index: Index, offset = 0): Real {
-    const result = recorder().register(this.packType());
+  packAt(index: Index, offset = 0, lanes?: number): Real {
+    const result = recorder().register(this.packType(lanes));
     const operands = [lift('u32', index).register];
     recorder().emit({ kind: 'load', memory: this.pages[0], offset, results: [result], operands });
     return new Scalar(result);
@@ -103,7 +107,8 @@ export class TracedArray<V> implements OutputArray<V> {
 
   setPack(index: Index, pack: Real, offset = 0): void {
     this.requireWritable();
-    const operands = [lift('u32', index).register, lift<Real['type']>(this.packType(), pack).register];
+    const type = this.packType(isPack(pack.type) ? laneCount(pack.type) : undefined);
+    const operands = [lift('u32', index).register, lift<Real['type']>(type, pack).register];
     recorder().emit({ kind: 'store', memory: this.pages[0], offset, results: [], operands });
   }
 }

@@ -1,36 +1,53 @@
-/** Packs: 128-bit SIMD registers of floats, for schedules on devices with the `simd` capability. */
-import { laneCount } from './ir.js';
+/**
+ * Packs: SIMD registers of floats, for schedules on devices with the `simd` capability. Every such device has those of
+ * 16 bytes, which a kernel gets unless it asks for more lanes.
+ */
+import type { PackType, ScalarType } from './ir.js';
+import { byteSize, isPack, laneCount, laneType, packTypes } from './ir.js';
 import { fail } from './recorder.js';
-import type { Real, Scalar } from './scalar.js';
+import type { Real } from './scalar.js';
 import { compute, constant, lift } from './scalar.js';
 import { mapScalars } from './values.js';
 
-function packTypeOf({ type }: Scalar): 'f32x4' | 'f64x2' {
+export function packTypeOf(type: ScalarType, lanes?: number): PackType {
   if (type !== 'f32' && type !== 'f64') fail(`a pack holds f32 or f64, not ${type}`);
-  return type === 'f32' ? 'f32x4' : 'f64x2';
+  const fewest = 16 / byteSize(type);
+  const pack = packTypes.find((known) => known === `${type}x${lanes ?? fewest}`);
+  return (
+    pack ?? fail(`a pack takes ${fewest} ${type}, or on some devices ${2 * fewest} or ${4 * fewest}, not ${lanes}`)
+  );
 }
 
-/** A value of the same shape, with each float repeated across a pack. */
-export function splat<V extends object>(value: V): V {
+/** A value of the same shape, with each float repeated across a pack of so many lanes. */
+export function splatAcross<V extends object>(lanes: number | undefined, value: V): V {
   return mapScalars(value, (part) => {
+    const type = packTypeOf(part.type, lanes);
     const known = part.register.constant;
-    return known === undefined ? compute('splat', packTypeOf(part), [part]) : constant(packTypeOf(part), known);
+    return known === undefined ? compute('splat', type, [part]) : constant(type, known);
   });
 }
 
-/** A pack of four f32 or of two f64. */
+/** The same for a pack of 16 bytes. */
+export const splat = <V extends object>(value: V): V => splatAcross(undefined, value);
+
+/** A pack of four f32 or of two f64, or of as many more as the device has lanes for. */
 export function packOf(floats: Real[]): Real {
-  const type = packTypeOf(floats[0]);
-  if (floats.length !== laneCount(type)) fail(`a ${type} takes ${laneCount(type)} floats, not ${floats.length}`);
+  const type = packTypeOf(floats[0].type, floats.length);
   const checked = floats.map((float) => lift(floats[0].type, float));
   return compute('pack', type, checked);
 }
 
 /** The floats in a pack. */
 export function lanesOf(pack: Real): Real[] {
-  if (laneCount(pack.type) === 1) fail(`expected a pack but got ${pack.type}`);
-  const type = pack.type === 'f32x4' ? 'f32' : 'f64';
-  return Array.from({ length: laneCount(pack.type) }, (_, k) => compute('lane', type, [pack, constant('u32', k)]));
+  const { type } = pack;
+  if (!isPack(type)) fail(`expected a pack but got ${type}`);
+  return Array.from({ length: laneCount(type) }, (_, k) => compute('lane', laneType(type), [pack, constant('u32', k)]));
 }
 
-export const sumOfLanes = (pack: Real): Real => lanesOf(pack).reduce((sum, lane) => sum.add(lane));
+/** A wide pack's halves are added first, down to 16 bytes. */
+export function sumOfLanes(pack: Real): Real {
+  const lanes = lanesOf(pack);
+  if (pack.type === packTypeOf(lanes[0].type)) return lanes.reduce((sum, lane) => sum.add(lane));
+  const type = packTypeOf(lanes[0].type, lanes.length / 2);
+  return sumOfLanes(compute('lowHalf', type, [pack]).add(compute('highHalf', type, [pack])));
+}

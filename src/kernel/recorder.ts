@@ -1,7 +1,7 @@
 /** Collects the instructions of the kernel that is being traced, and guards against misuse while it does. */
 import { VirialError } from '../errors.js';
 import type { Block, Capabilities, Instruction, Memory, Register, ScalarType } from './ir.js';
-import { innerBlocks, isPack } from './ir.js';
+import { innerBlocks, isPack, packSize } from './ir.js';
 
 export class Recorder {
   readonly body: Block = [];
@@ -29,7 +29,10 @@ export class Recorder {
 
   require(type: ScalarType): void {
     if (type === 'f64' && !this.capabilities.float64) fail('this device has no float64; use f32 or twoFloat');
-    if (isPack(type) && !this.capabilities.simd) fail('packs need the simd capability; use plain f32 or f64 here');
+    if (!isPack(type)) return;
+    const { simd, packBytes = 16 } = this.capabilities;
+    if (!simd) fail('packs need the simd capability; use plain f32 or f64 here');
+    if (packSize(type) > packBytes) fail(`this device has no ${type}; widestLanes() says how wide a pack may be`);
   }
 
   emit(instruction: Instruction): void {

@@ -1,6 +1,6 @@
 /** The traced scalar. Calling a method records an instruction; every other value type is built from these. */
 import type { Operation, PackType, Register, ScalarType, StorageType } from './ir.js';
-import { isPack, laneCount } from './ir.js';
+import { isMask, isPack, laneCount, laneType, maskFor, maskTypes, packTypes } from './ir.js';
 import { fail, recorder } from './recorder.js';
 
 /** A value made of scalars, which variables, buffers and `select` take apart and put together again. */
@@ -46,9 +46,9 @@ type Operand<T extends ScalarType> = Scalar<T> | number;
 
 const floats: ScalarType[] = ['f32', 'f64'];
 const integers: ScalarType[] = ['i32', 'u32'];
-const reals: ScalarType[] = [...floats, 'f32x4', 'f64x2'];
+const reals: ScalarType[] = [...floats, ...packTypes];
 const numbers: ScalarType[] = [...reals, ...integers];
-const bits: ScalarType[] = [...integers, 'bool', 'mask'];
+const bits: ScalarType[] = [...integers, 'bool', ...maskTypes];
 
 export function compute<T extends ScalarType>(op: Operation, type: T, operands: Scalar[]): Scalar<T> {
   const result = recorder().register(type);
@@ -57,7 +57,7 @@ export function compute<T extends ScalarType>(op: Operation, type: T, operands: 
 }
 
 export function constant<T extends ScalarType>(type: T, value: number): Scalar<T> {
-  const rounded = type === 'f32' || type === 'f32x4' ? Math.fround(value) : value;
+  const rounded = type.startsWith('f32') ? Math.fround(value) : value;
   const fits = type === 'u32' ? value >>> 0 === value : type === 'i32' ? (value | 0) === value : isFinite(rounded);
   if (!fits) fail(`the constant ${value} does not fit in ${type}`);
   recorder().require(type);
@@ -94,9 +94,9 @@ export class Scalar<T extends ScalarType = ScalarType> extends Composite {
 
   /** For the functions that SIMD has no instruction for. */
   private laneByLane(op: Operation): Scalar<T> {
-    if (!isPack(this.type)) return this.apply(op, floats);
-    const lane = (k: number): Scalar =>
-      compute('lane', this.type === 'f32x4' ? 'f32' : 'f64', [this, constant('u32', k)]);
+    const type: ScalarType = this.type;
+    if (!isPack(type)) return this.apply(op, floats);
+    const lane = (k: number): Scalar => compute('lane', laneType(type), [this, constant('u32', k)]);
     const results = Array.from({ length: laneCount(this.type) }, (_, k) => lane(k).apply(op, floats));
     return compute('pack', this.type, results);
   }
@@ -104,7 +104,7 @@ export class Scalar<T extends ScalarType = ScalarType> extends Composite {
   /** Comparing packs gives a mask, which is good for `select` and logic but not for `when`. */
   private compare(op: Operation, other: Operand<T>): Bool {
     if (!numbers.includes(this.type)) fail(`${op} is not defined for ${this.type}`);
-    return compute(op, isPack(this.type) ? 'mask' : 'bool', [this, lift(this.type, other)]) as Bool;
+    return compute(op, isPack(this.type) ? maskFor(this.type) : 'bool', [this, lift(this.type, other)]) as Bool;
   }
 
   add(other: Operand<T>): Scalar<T> {
@@ -227,7 +227,7 @@ export class Scalar<T extends ScalarType = ScalarType> extends Composite {
   to<U extends StorageType>(type: U): Scalar<U> {
     const from: ScalarType = this.type;
     if (from === type) return new Scalar(this.register);
-    if (isPack(from) || from === 'mask') fail(`a ${from} cannot be converted to ${type}`);
+    if (isPack(from) || isMask(from)) fail(`a ${from} cannot be converted to ${type}`);
     if (from === 'bool') return compute('select', type, [this, constant(type, 1), constant(type, 0)]);
     return compute('convert', type, [this]);
   }

@@ -1,4 +1,5 @@
 /** What holds for every traced value: scalars, vectors, and plain arrays and objects of them. */
+import { isMask } from './ir.js';
 import { fail, identifier, recorder } from './recorder.js';
 import type { Bool, Numeric, Real } from './scalar.js';
 import { Composite, Scalar, compute, constant, lift } from './scalar.js';
@@ -73,7 +74,8 @@ export function variable<V extends object>(initial: V | Variable<V>, name = 'v')
 /** `chosen` where the condition holds and `otherwise` elsewhere. Both are always evaluated. */
 export function select<V extends object>(condition: Bool, chosen: V, otherwise: NoInfer<V | OrNumber<V>>): V {
   const truth: Scalar = condition;
-  if (!(truth instanceof Scalar) || !['bool', 'mask'].includes(truth.type)) fail('select needs a traced condition');
+  if (!(truth instanceof Scalar) || !(truth.type === 'bool' || isMask(truth.type)))
+    fail('select needs a traced condition');
   const others = flattenLike(chosen, otherwise);
   return mapScalars(chosen, (part, k) => compute('select', part.type, [condition, part, others[k]]));
 }

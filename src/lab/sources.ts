@@ -1,5 +1,6 @@
 /** The text of a technique's shaders or kernels, with no GPU needed. */
 import type { Dialect } from '../codegen/dialect.js';
+import { printC } from '../codegen/dialects/c.js';
 import { cuda, hip } from '../codegen/dialects/cuda.js';
 import { glsl } from '../codegen/dialects/glsl.js';
 import { opencl } from '../codegen/dialects/opencl.js';
@@ -21,6 +22,7 @@ const targets: Record<BackendName, [Dialect | undefined, Partial<Capabilities>]>
   opencl: [opencl, { subgroupWidth: 0 }],
   webgpu: [wgsl, { float64: false }],
   opengl: [glsl, {}],
+  native: [undefined, { subgroupWidth: 0, simd: true, packBytes: 32, constantBytes: 0 }],
   cpu: [undefined, { subgroupWidth: 0, simd: true, constantBytes: 0 }],
 };
 
@@ -37,10 +39,11 @@ export async function sourcesFor(
       for (const [stage, source] of sourcesOf(stages)) sources[`pipeline ${name}, ${stage} stage`] = source;
     return sources;
   }
-  const [dialect, capabilities] = targets[technique.runsOn === 'cpu' ? 'cpu' : backend];
+  const [dialect, capabilities] = targets[technique.runsOn === 'cpu' && backend !== 'native' ? 'cpu' : backend];
   const print = (program: Program): string => {
     if (dialect) return printProgram(program, dialect);
     if (isCooperative(program)) return 'It has barriers, so the CPU interprets it.\n';
+    if (backend === 'native') return printC(program, { fusedMultiplyAdd: true });
     return printWasm(program, { sharedMemory: true, fusedMultiplyAdd: true });
   };
   const { driver } = openInterpreter(capabilities);

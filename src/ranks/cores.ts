@@ -1,6 +1,7 @@
 /** How the ranks of a node divide its cores. A scheduler may allow them only some, and a launcher bind each to fewer. */
 import { readFileSync } from 'node:fs';
-import { availableParallelism, hostname } from 'node:os';
+import { hostname } from 'node:os';
+import { usableCores } from '../device/cpu/machine.js';
 
 export interface Seat {
   readonly host: string;
@@ -13,7 +14,7 @@ export interface Seat {
 export function ownSeat(): Seat {
   const status = process.platform === 'linux' ? readFileSync('/proc/self/status', 'utf8') : '';
   const mask = /^Cpus_allowed:\s*(\S+)/m.exec(status)?.[1].replaceAll(',', '') ?? '1';
-  return { host: hostname(), cores: availableParallelism(), mask };
+  return { host: hostname(), cores: usableCores(), mask };
 }
 
 /** A rank's cores over the number of ranks that may run on any of them. */

@@ -164,7 +164,7 @@ test('devices lists each back end or says why not, and no driver writes to the t
   const { devices, missing } = JSON.parse(stdout);
   expect(stderr).toBe('');
   expect(devices.map(({ backend }) => backend)).toEqual(expect.arrayContaining(backends));
-  expect(new Set([...devices, ...missing].map(({ backend }) => backend)).size).toBe(6);
+  expect(new Set([...devices, ...missing].map(({ backend }) => backend)).size).toBe(7);
   for (const { backend } of missing.filter((entry) => !devices.some((device) => device.backend === entry.backend))) {
     expect(virial('run', '--model', 'plummer', '--device', backend)).toMatchObject({ status: 2, stdout: '' });
   }

@@ -1,5 +1,6 @@
 import { onEveryDevice } from '../devices.js';
 import { arithmetic } from './arithmetic.js';
 import { execution } from './execution.js';
+import { packs } from './packs.js';
 
-onEveryDevice({ ...arithmetic, ...execution });
+onEveryDevice({ ...arithmetic, ...execution, ...packs });

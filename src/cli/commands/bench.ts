@@ -17,6 +17,7 @@ const benchmarks: Record<string, () => Promise<Benchmark>> = {
   stars: async () => (await import('../../benchmarks/stars.js')).benchStars,
   sort: async () => (await import('../../benchmarks/sort.js')).benchSort,
   threads: async () => (await import('../../benchmarks/threads.js')).benchThreads,
+  native: async () => (await import('../../benchmarks/native.js')).benchNative,
   matmul: async () => (await import('../../benchmarks/linalg.js')).benchMatmul,
   cholesky: async () => (await import('../../benchmarks/linalg.js')).benchCholesky,
   draw: async () => (await import('../../benchmarks/draw.js')).benchDraw,
@@ -53,7 +54,7 @@ export function register(program: Command): void {
     .addArgument(command.createArgument('[name]', 'the benchmark').choices(Object.keys(benchmarks)).default('direct'))
     .option('--n <count>', 'bodies, in place of the usual sizes', counting)
     .action((name: string, flags: CommonFlags & { n?: number }) =>
-      withDevice(flags, async (device) => {
+      withDevice({ ...flags, cpuSeconds: Infinity }, async (device) => {
         const measurements: Measurement[] = [];
         const print = flags.json ? console.error : console.log;
         print(`${name} on ${device.name} (${device.backend})`);

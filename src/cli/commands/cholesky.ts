@@ -5,7 +5,7 @@ import { VirialError } from '../../errors.js';
 import type { StoredMatrix } from '../../linalg/formats/read.js';
 import type { Precision } from '../../linalg/index.js';
 import { withDevice } from '../device.js';
-import { about, choosePrecision, precisionOption } from '../matrices.js';
+import { about, algebraSeconds, choosePrecision, precisionOption } from '../matrices.js';
 import { type CommonFlags, defineCommand } from '../options.js';
 import { report, table, warn } from '../report.js';
 
@@ -38,7 +38,8 @@ async function factor(path: string, flags: Flags): Promise<void> {
   const hostB = solve === undefined ? undefined : await loadMatrix(solve);
   const sides = hostB && asColumns(inputs[1], hostB, hostK.rows);
 
-  await withDevice(flags, async (device) => {
+  const cpuSeconds = algebraSeconds([hostK], hostK.rows ** 2 * (hostK.rows / 6 + (sides?.columns ?? 0)));
+  await withDevice({ ...flags, cpuSeconds }, async (device) => {
     const precision = choosePrecision(flags.precision, hostB ? [hostK, hostB] : [hostK], device);
     const b = sides && (await about(inputs[1], () => DeviceMatrix.from(device, sides, precision)));
     const factored = await about(path, () => cholesky(DeviceMatrix.from(device, hostK, precision)));

@@ -74,8 +74,10 @@ async function estimate(path: string, flags: Flags): Promise<void> {
   await checkWritable(flags.out, [path]);
   const mesh = await readMeshFrom(await openSource(path), { weld: flags.weld });
 
+  // WebAssembly takes some 0.4 s for a million vertices.
+  const cpuSeconds = (4e-7 * mesh.positions.length) / 3;
   await withDevice(
-    { ...flags, device: opengl && flags.device === 'auto' ? 'opengl' : flags.device },
+    { ...flags, device: opengl && flags.device === 'auto' ? 'opengl' : flags.device, cpuSeconds },
     async (device) => {
       const estimator = new CurvatureEstimator(device, mesh, { derivative: flags.derivative, method: await load() });
       const { defects } = estimator;

@@ -33,7 +33,9 @@ export function register(program: Command): void {
         const steps = Math.ceil((2000 * seconds) / (performance.now() - start));
         await drive(session, simulation, flags, { until: (3 + steps) * dt });
       };
-      await withSession(flags, [], undefined, (session) => withDevice(flags, (device) => show(session, device)));
+      await withSession(flags, [], undefined, (session) =>
+        withDevice({ ...flags, cpuSeconds: Infinity }, (device) => show(session, device)),
+      );
       note('Next: virial view --model merger, or virial --help');
     });
 }

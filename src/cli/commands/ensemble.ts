@@ -66,6 +66,7 @@ export function register(program: Command): void {
 
   command.action(async (input: string, flags: Flags) => {
     const { Ensemble } = await import('../../nbody/ensemble/ensemble.js');
+    const { ensembleSeconds } = await import('../../nbody/run/cost.js');
     const { withOutputs } = await import('../../session/ensemble.js');
     const { driveEnsemble, withEnsembleDevice } = await import('../drive-ensemble.js');
     const { integrator: name, dt, precision, external, force: forces, megno } = flags;
@@ -74,7 +75,8 @@ export function register(program: Command): void {
       withOutputs({ ...flags, inputs: [input] }, undefined, async () => {
         const systems = await loadSystems(input, flags);
         settleUnits([flags, options], systems.units);
-        await withEnsembleDevice(ranks, flags, systems, async (device) =>
+        const job = { cpuSeconds: () => ensembleSeconds(systems, flags.until, flags.dt) };
+        await withEnsembleDevice(ranks, flags, systems, job, async (device) =>
           driveEnsemble(await Ensemble.create(device, systems, options), systems, flags, flags.until),
         );
       }),

@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import type { Precision } from '../../linalg/index.js';
 import { withDevice } from '../device.js';
-import { about, choosePrecision, precisionOption } from '../matrices.js';
+import { about, algebraSeconds, choosePrecision, precisionOption } from '../matrices.js';
 import { type CommonFlags, defineCommand } from '../options.js';
 import { report } from '../report.js';
 
@@ -18,7 +18,9 @@ async function multiply(pathA: string, pathB: string, flags: Flags): Promise<voi
   const { DeviceMatrix, matmul } = await import('../../linalg/index.js');
   const write = await matrixWriter(flags.out, [pathA, pathB]);
   const [hostA, hostB] = [await loadMatrix(pathA), await loadMatrix(pathB)];
-  await withDevice(flags, async (device) => {
+  const columnsOfB = flags.transposeB ? hostB.rows : hostB.columns;
+  const cpuSeconds = algebraSeconds([hostA, hostB], hostA.rows * hostA.columns * columnsOfB);
+  await withDevice({ ...flags, cpuSeconds }, async (device) => {
     const precision = choosePrecision(flags.precision, [hostA, hostB], device);
     const a = await about(pathA, () => DeviceMatrix.from(device, hostA, precision));
     const b = await about(pathB, () => DeviceMatrix.from(device, hostB, precision));

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import type { Command } from 'commander';
 import { VirialError } from '../../errors.js';
 import type { ProfileOptions } from '../../nbody/run/measure.js';
-import { withDevice } from '../device.js';
+import { measuringSeconds, withDevice } from '../device.js';
 import { addInputOptions, type InputFlags, loadInput } from '../input.js';
 import { type CommonFlags, counting, defineCommand, whole } from '../options.js';
 import { short } from '../physics.js';
@@ -31,7 +31,7 @@ async function measure(inputs: string[], flags: Flags): Promise<void> {
 
   const bodies = await loadInput(inputs, flags);
   const { types, origin, cylindrical, bins, center } = flags;
-  const found = await withDevice(flags, (device) =>
+  const found = await withDevice({ ...flags, cpuSeconds: measuringSeconds(bodies.n) }, (device) =>
     profile(device, bodies, { types, origin, cylindrical, bins, center }),
   );
   const constants = { ...(cylindrical && { cylindrical: 1 }), ...unitColumns(bodies.units) };

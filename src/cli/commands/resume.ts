@@ -18,6 +18,7 @@ type Flags = OutputFlags & Pick<PhysicsFlags, 'precision'>;
 async function resume(ranks: Ranks, session: Session, path: string, flags: Flags): Promise<void> {
   const { readSavedRun } = await import('../../nbody/run/checkpoint/checkpoint.js');
   const { isSerialJob, isSmallJob } = await import('../../nbody/run/placement.js');
+  const { resumedSeconds } = await import('../../nbody/run/cost.js');
   const { Simulation } = await import('../../nbody/run/simulation.js');
   const { drive } = await import('../drive.js');
   const { communicator } = ranks;
@@ -35,6 +36,8 @@ async function resume(ranks: Ranks, session: Session, path: string, flags: Flags
       isSmallJob(saved.bodies, communicator, 'run') ||
       isSerialJob(saved.bodies, communicator, { integrator: { name: saved.settings.integrator } }),
     needsFloat64: () => saved.settings.precision === 'double',
+    cpuSeconds: () => resumedSeconds(saved.writtenOn, saved.bodies.n),
+    writtenOn: saved.writtenOn,
   };
   const goOn = async (device: Device): Promise<void> => {
     const simulation = await Simulation.restore(device, saved, communicator);

@@ -7,7 +7,7 @@ import { VirialError } from '../../errors.js';
 import type { Site } from '../../viewer/serve/site.js';
 import type { Bodies } from '../../nbody/bodies/bodies.js';
 import { unitsNamed } from '../../nbody/bodies/units.js';
-import { withDevice } from '../device.js';
+import { measuringSeconds, withDevice } from '../device.js';
 import { addInputOptions, type InputFlags, loadInput, loadSeries, readOptions, givenFileOption } from '../input.js';
 import { interruptible } from '../../session/signals.js';
 import { withBodiesOnDevice } from '../job.js';
@@ -53,7 +53,10 @@ async function seriesIn(folder: string, flags: ViewFlags): Promise<Site> {
   const { seriesSite } = await import('../../viewer/serve/saved.js');
   const { boundBodies } = await import('../../nbody/run/measure.js');
   const findBound = (bodies: Bodies): Promise<Uint8Array> =>
-    withDevice(flags, async (device) => (await boundBodies(device, bodies)).isBound);
+    withDevice(
+      { ...flags, cpuSeconds: measuringSeconds(bodies.n) },
+      async (device) => (await boundBodies(device, bodies)).isBound,
+    );
   return seriesSite(basename(resolve(folder)), await loadSeries(folder, flags), findBound);
 }
 
@@ -135,21 +138,27 @@ async function runNatively(inputs: string[], flags: ViewFlags): Promise<void> {
   const options = { ...physicsOptions(flags), regime, integrator: { name, dt, eta } };
   const ranks = new (await import('../../nbody/run/ranks.js')).Ranks();
   const given = inputs.length === 0 ? { model: 'merger', ...flags } : flags;
-  await withBodiesOnDevice(ranks, inputs, given, options, async (device, takeBodies) => {
-    const bodies = takeBodies();
-    const simulation = await Simulation.create(device, bodies, options);
-    settleUnits(flags, bodies.units);
-    const { time: start, settings } = simulation;
-    const until = flags.until ?? (bodies.cosmology ? Math.max(start, 1) : start + 2 ** 31 * settings.dt);
-    simulation.requireReachable(until);
-    note(describeForces(device, bodies, simulation.settings));
-    for (const warning of simulation.warnings) warn(warning);
-    const run = await LiveRun.of(simulation);
-    const evolve = async (signal: AbortSignal): Promise<void> => {
-      for await (const time of run.evolve({ until, signal })) note(`the run has reached t = ${time}`);
-    };
-    await serveUntilStopped(run.site, flags, (signal) => run.until(evolve(signal)));
-  });
+  await withBodiesOnDevice(
+    ranks,
+    inputs,
+    { ...given, until: flags.until ?? Infinity },
+    options,
+    async (device, takeBodies) => {
+      const bodies = takeBodies();
+      const simulation = await Simulation.create(device, bodies, options);
+      settleUnits(flags, bodies.units);
+      const { time: start, settings } = simulation;
+      const until = flags.until ?? (bodies.cosmology ? Math.max(start, 1) : start + 2 ** 31 * settings.dt);
+      simulation.requireReachable(until);
+      note(describeForces(device, bodies, simulation.settings));
+      for (const warning of simulation.warnings) warn(warning);
+      const run = await LiveRun.of(simulation);
+      const evolve = async (signal: AbortSignal): Promise<void> => {
+        for await (const time of run.evolve({ until, signal })) note(`the run has reached t = ${time}`);
+      };
+      await serveUntilStopped(run.site, flags, (signal) => run.until(evolve(signal)));
+    },
+  );
 }
 
 export function register(program: Command): void {

@@ -22,7 +22,7 @@ export function spellSeconds(seconds: number): string {
 function entrantsOf({ techniques, options }: Request, devices: Device[]): Entrant[] {
   function devicesFor({ runsOn }: Technique): Device[] {
     if (runsOn === 'cpu') return devices.filter(isCpu);
-    const able = devices.filter(({ backend }) => (runsOn === 'pipeline' ? backend === 'opengl' : backend !== 'cpu'));
+    const able = devices.filter((device) => (runsOn === 'pipeline' ? device.backend === 'opengl' : !isCpu(device)));
     return able.length > 0 ? able : devices.slice(0, 1);
   }
   return techniques.flatMap((technique) => {

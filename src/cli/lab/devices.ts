@@ -31,6 +31,8 @@ export const namesOf = (devices: readonly Device[]): { backend: string; name: st
 
 /** The larger sizes if any of the devices is a real GPU. */
 export async function sweepFor({ sizes }: Problem, devices: readonly Device[]): Promise<readonly number[]> {
-  const gpus = (await listDevices()).devices.filter(({ backend, software }) => backend !== 'cpu' && !software);
+  const gpus = (await listDevices()).devices.filter(
+    ({ backend, software }) => !['cpu', 'native'].includes(backend) && !software,
+  );
   return devices.some((device) => gpus.some(({ name }) => name === device.name)) ? sizes.gpu : sizes.software;
 }

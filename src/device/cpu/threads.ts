@@ -5,12 +5,12 @@
  * tickets; it and the workers draw tickets until none is left. A thread reads the launch only after it has drawn a
  * ticket, and the caller waits until all are done, so a late worker can never act on a stale launch.
  */
-import { availableParallelism, cpus } from 'node:os';
 import type * as WorkerThreads from 'node:worker_threads';
 import { Worker } from 'node:worker_threads';
 import type { Adapter } from '../driver.js';
 import type { Run, Team } from './driver.js';
 import { argumentBytes, instantiate, openCpu, threadArrayBytes } from './driver.js';
+import { processorName, usableCores } from './machine.js';
 import { compileOptimized, prepareV8 } from './v8.js';
 
 /** Cells of the control array. Those that threads contend for have a cache line each. */
@@ -105,10 +105,9 @@ function startTeam(threads: number): Team {
 }
 
 export function threadedAdapters(): Adapter[] {
-  const name = cpus()[0]?.model.trim() || 'CPU';
-  const open: Adapter['open'] = ({ threads = availableParallelism() }) => {
+  const open: Adapter['open'] = ({ threads = usableCores() }) => {
     prepareV8();
     return openCpu(startTeam(threads));
   };
-  return [{ name, software: false, open }];
+  return [{ name: processorName(), software: false, open }];
 }

@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import envPaths from 'env-paths';
 import type { LibraryHandle } from 'koffi';
 import { RunError } from '../../errors.js';
+import { cacheFolder } from '../cache-folder.js';
 import type { Native } from '../native.js';
 import { handleFrom, textFrom } from '../native.js';
 
@@ -44,8 +44,6 @@ export function runtimeCompiler(library: LibraryHandle, prefix: 'nvrtc' | 'hiprt
   }
   return { compile, version: `${prefix} ${major[0]}.${minor[0]}` };
 }
-
-const cacheFolder = (): string => process.env.VIRIAL_CACHE || envPaths('virial', { suffix: '' }).cache;
 
 const digest = (data: string | Buffer): Buffer => createHash('sha256').update(data).digest();
 

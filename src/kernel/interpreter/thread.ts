@@ -3,7 +3,7 @@
  * Arithmetic is IEEE's with no fused operations. A pack is an array of its lanes.
  */
 import type { AtomicOperation, Block, Instruction, Operation, Program, Register, SubgroupOperation } from '../ir.js';
-import { isPack, laneCount } from '../ir.js';
+import { isMask, isPack, laneCount, maskSize } from '../ir.js';
 import type { WatchedMemory } from './watched-memory.js';
 import { Fault } from './watched-memory.js';
 
@@ -53,16 +53,17 @@ const atomicFormulas: Record<AtomicOperation, string> = {
   add: 'old + $0', min: 'Math.min(old, $0)', max: 'Math.max(old, $0)', and: 'old & $0', or: 'old | $0', exchange: '$0',
 };
 
-// prettier-ignore
-const rounding = {
-  f32: 'Math.fround($)', f32x4: 'Math.fround($)', f64: '$', f64x2: '$', u32: '($) >>> 0', i32: '($) | 0', bool: '$', mask: '$',
-};
+function rounded({ type }: Register, value: string): string {
+  if (type.startsWith('f32')) return `Math.fround(${value})`;
+  if (type === 'u32') return `(${value}) >>> 0`;
+  return type === 'i32' ? `(${value}) | 0` : value;
+}
 
 function name({ id, constant }: Register): string {
   return constant === undefined ? `r${id}` : `(${Object.is(constant, -0) ? '-0' : constant})`;
 }
 
-const hasLanes = ({ type }: Register): boolean => isPack(type) || type === 'mask';
+const hasLanes = ({ type }: Register): boolean => isPack(type) || isMask(type);
 const laneOf = (register: Register, k: number): string =>
   hasLanes(register) && register.constant === undefined ? `${name(register)}[${k}]` : name(register);
 const lanes = (count: number, each: (k: number) => string): string[] =>
@@ -72,12 +73,21 @@ function expression(op: Operation, result: Register, operands: readonly Register
   const { type } = result;
   if (op === 'pack') return `[${operands.map(name).join(', ')}]`;
   if (op === 'lane') return laneOf(operands[0], operands[1].constant ?? 0);
-  const kind = type === 'u32' || type === 'i32' ? 'integer' : type === 'bool' || type === 'mask' ? 'truth' : undefined;
+  if (op === 'lowHalf' || op === 'highHalf') {
+    const first = op === 'lowHalf' ? 0 : laneCount(type);
+    return `[${lanes(laneCount(type), (k) => laneOf(operands[0], first + k)).join(', ')}]`;
+  }
+  const kind = type === 'u32' || type === 'i32' ? 'integer' : type === 'bool' || isMask(type) ? 'truth' : undefined;
   const shiftRight = type === 'u32' ? '$0 >>> shift($1)' : '$0 >> shift($1)';
   const formula = (kind && formulas[`${op}.${kind}`]) ?? formulas[op] ?? shiftRight;
   const inLane = (k: number): string =>
-    rounding[type].replace('$', () => formula.replace(/\$(\d)/g, (_, n: string) => laneOf(operands[+n], k)));
-  return hasLanes(result) ? `[${lanes(type === 'mask' ? 4 : laneCount(type), inLane).join(', ')}]` : inLane(0);
+    rounded(
+      result,
+      formula.replace(/\$(\d)/g, (_, n: string) => laneOf(operands[+n], k)),
+    );
+  return hasLanes(result)
+    ? `[${lanes(isMask(type) ? maskSize(type) / 4 : laneCount(type), inLane).join(', ')}]`
+    : inLane(0);
 }
 
 export function threadOf(program: Program): ThreadStart {

@@ -66,7 +66,7 @@ export class EssentialTrees implements Forest {
     private readonly system: System,
     private readonly physics: Physics,
   ) {
-    this.plain = new Points(physics, { depth: 1, ownSoftening: system.ownSoftening, simd: false });
+    this.plain = new Points(physics, { depth: 1, ownSoftening: system.ownSoftening, lanes: 1 });
     this.cutter = new Cutter(system, physics, this.plain);
     this.grafting = graftKernel(system, physics, this.plain);
   }

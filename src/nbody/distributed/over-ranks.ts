@@ -152,10 +152,10 @@ class Domains extends Ring implements Balancer {
 
 /** Ranks trade the device's own layouts, so their devices must be of one kind. */
 function requireAlike(communicator: Communicator, device: Device): void {
-  const { float64, subgroupWidth, processors } = device.capabilities;
+  const { float64, subgroupWidth, processors, packBytes } = device.capabilities;
   const kinds = gatherValues(
     communicator,
-    `${device.backend} ${float64} ${subgroupWidth} ${isCpu(device) ? 'CPU' : processors}`,
+    `${device.backend} ${float64} ${subgroupWidth} ${isCpu(device) ? `CPU ${packBytes}` : processors}`,
   );
   const odd = kinds.findIndex((kind) => kind !== kinds[0]);
   if (odd >= 0) throw new VirialError(`rank ${odd} has another kind of device than rank 0; give all the same --device`);

@@ -60,7 +60,8 @@ export async function readSavedEnsemble(
   options: ResumeOptions = {},
 ): Promise<SavedEnsemble & { until?: number }> {
   const file = await readCheckpointFile(path, alone);
-  const { kind, facts, groups, run, frame, settings, megno, time, direction, steps, until } = file.header as Header;
+  const { kind, facts, groups, run, frame, settings, megno, time, direction, steps, until, writtenOn } =
+    file.header as Header;
   if (kind !== 'ensemble') throw new VirialError(`${path} is the checkpoint of one run, not of an ensemble`);
   const arrays = Object.fromEntries(file.arrays.map(({ name, data }) => [name, data]));
   const states = Array.from(
@@ -78,6 +79,7 @@ export async function readSavedEnsemble(
     direction,
     steps,
     until,
+    writtenOn,
     systems,
     states,
   };

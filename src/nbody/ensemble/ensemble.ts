@@ -1,5 +1,6 @@
 /** Many independent planetary systems, run side by side with one method and one step. */
-import type { Device } from '../../device/device.js';
+import type { Device, DeviceKind } from '../../device/device.js';
+import { kindOf } from '../../device/device.js';
 import type { Scope } from '../../device/scope.js';
 import { VirialError } from '../../errors.js';
 import { checkKeys } from '../../keys.js';
@@ -47,6 +48,7 @@ export interface SavedEnsemble extends Setup<Settings> {
   readonly direction: Direction;
   readonly steps: number;
   readonly states: readonly BatchState[];
+  readonly writtenOn?: DeviceKind;
 }
 
 /** The hybrid takes a pericentre exactly if it must, so this share of the systems may be quicker than its step is chosen for. */
@@ -246,7 +248,7 @@ export class Ensemble {
     return this.inTurn(async () => {
       const states = [];
       for (const { group } of this.groups) states.push(await group.batch.save());
-      return { ...this.state, states };
+      return { ...this.state, states, writtenOn: kindOf(this.device) };
     });
   }
 

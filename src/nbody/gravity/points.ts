@@ -17,7 +17,7 @@ import type {
   VectorType,
   Wide,
 } from '../../kernel/index.js';
-import { f32, select, tuple, twoFloat, vec2Of, vec3, zeroLike } from '../../kernel/index.js';
+import { f32, select, splatAcross, tuple, twoFloat, vec2Of, vec3, widestLanes, zeroLike } from '../../kernel/index.js';
 import type { Arithmetic } from '../state/precision.js';
 import type { System } from '../state/system.js';
 import type { Interaction, Pair, Term } from './interaction.js';
@@ -53,21 +53,21 @@ export class Points {
 
   constructor(
     private readonly arithmetic: Arithmetic,
-    private readonly shape: { readonly depth: number; readonly ownSoftening: boolean; readonly simd: boolean },
+    private readonly shape: { readonly depth: number; readonly ownSoftening: boolean; readonly lanes: number },
   ) {
     const { precision, real } = arithmetic;
     const perRegister = precision === 'double' ? 2 : 4;
     const mixedVectors = arithmetic.wideRates ? shape.depth : 1;
     this.wideVectors = precision === 'mixed' ? mixedVectors : 0;
     const numbers = 1 + 3 * (shape.depth + this.wideVectors) + (shape.ownSoftening ? 1 : 0);
-    this.size = shape.simd ? numbers : perRegister * Math.ceil(numbers / perRegister);
-    this.lanes = shape.simd ? perRegister : 1;
-    this.type = shape.simd ? real : tuple(real, this.size);
+    this.size = shape.lanes > 1 ? numbers : perRegister * Math.ceil(numbers / perRegister);
+    this.lanes = shape.lanes;
+    this.type = shape.lanes > 1 ? real : tuple(real, this.size);
   }
 
   /** The length of a buffer for `n` points. */
   lengthFor(n: number): number {
-    return this.shape.simd ? Math.ceil(n / this.lanes) * this.lanes * this.size : n;
+    return this.lanes > 1 ? Math.ceil(n / this.lanes) * this.lanes * this.size : n;
   }
 
   narrow([mass, softening]: Wide[], motion: Vec3<Wide>[]): Point {
@@ -105,15 +105,25 @@ export class Points {
   }
 
   load(array: InputArray<unknown>, index: U32): Point {
-    if (!this.shape.simd) return this.assemble([...(array.at(index) as Real[])]);
+    if (this.lanes === 1) return this.assemble([...(array.at(index) as Real[])]);
     const start = this.startOf(index);
     return this.assemble(Array.from({ length: this.size }, (_, k) => array.at(start.add(k * this.lanes)) as Real));
+  }
+
+  /** A value with each float repeated across a pack. */
+  splat<V extends object>(value: V): V {
+    return splatAcross(this.lanes, value);
+  }
+
+  /** Of the packs that lie in a row from `start` on, the one in this place. */
+  packAt(array: InputArray<unknown>, start: U32 | number, place = 0): Real {
+    return array.packAt(start, place * this.lanes, this.lanes);
   }
 
   /** The points from `lanes × pack` on. */
   loadPack(array: InputArray<unknown>, pack: U32): Point {
     const start = pack.mul(this.lanes * this.size);
-    return this.assemble(Array.from({ length: this.size }, (_, k) => array.packAt(start, k * this.lanes)));
+    return this.assemble(Array.from({ length: this.size }, (_, k) => this.packAt(array, start, k)));
   }
 
   store(
@@ -125,7 +135,7 @@ export class Points {
     if (softening) numbers.push(softening);
     numbers.push(...rates.flatMap((rate) => rate.components));
     while (numbers.length < this.size) numbers.push(zeroLike(mass));
-    if (!this.shape.simd) return array.set(index, numbers);
+    if (this.lanes === 1) return array.set(index, numbers);
     const start = this.startOf(index);
     numbers.forEach((number, k) => array.set(start.add(k * this.lanes), number));
   }
@@ -141,7 +151,8 @@ export function physicsOf(
   interaction: Interaction,
   softening: number,
 ): Physics {
-  const shape = { depth: interaction.depth, ownSoftening: system.ownSoftening, simd: system.device.capabilities.simd };
+  const lanes = widestLanes(system.device.capabilities, arithmetic.real.scalar);
+  const shape = { depth: interaction.depth, ownSoftening: system.ownSoftening, lanes };
   return {
     ...arithmetic,
     interaction,

@@ -1,5 +1,5 @@
 /** A run from the inside: its present time and engine, and the steps, moves and changes that take it on. */
-import type { Device } from '../../device/device.js';
+import type { Device, DeviceKind } from '../../device/device.js';
 import { RunError } from '../../errors.js';
 import { gatherValues, sumOverRanks } from '../../ranks/communicator.js';
 import type { Communicator } from '../../ranks/communicator.js';
@@ -32,6 +32,7 @@ export interface SavedRun extends Holding, Setup<Settings> {
   readonly events: readonly BodyEvent[];
   /** Whether a collision has stopped it. */
   readonly isStopped: boolean;
+  readonly writtenOn?: DeviceKind;
 }
 
 export interface AdvanceOptions {

@@ -1,4 +1,6 @@
 /** What a job asks of a device, for choosing one. It goes by the bodies alone, so a resumed run gets the same. */
+import type { Device, DeviceKind } from '../../device/device.js';
+import { kindOf } from '../../device/device.js';
 import type { Communicator } from '../../ranks/communicator.js';
 import { sumOverRanks } from '../../ranks/communicator.js';
 import type { Attributes, Bodies } from '../bodies/bodies.js';
@@ -39,4 +41,15 @@ export function needsFloat64(share: Bodies, communicator: Communicator, options:
   const name = options.integrator?.name;
   if (planetWorkIn(options) || (name !== undefined && methodNamed(name).needs.pointMasses)) return true;
   return regimeOf(share, surveyed(share, communicator), communicator, options).regime === 'planetary';
+}
+
+/** What to tell a user for whom `auto` could not take the kind of device that wrote a checkpoint. */
+export function changeOfDevice(writtenOn: DeviceKind | undefined, device: Device): string | undefined {
+  const now = kindOf(device);
+  if (!writtenOn || (writtenOn.backend === now.backend && writtenOn.packBytes === now.packBytes)) return undefined;
+  const change =
+    writtenOn.backend === now.backend
+      ? 'on a processor with other vectors'
+      : `on ${writtenOn.backend} and is resumed on ${now.backend}`;
+  return `the checkpoint was written ${change}, so the last digits will not be those of an unbroken run`;
 }

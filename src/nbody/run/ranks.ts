@@ -28,11 +28,18 @@ export class Ranks {
   }
 
   /** The ranks of a node take its GPUs in turn, or share its cores. */
-  openDevice(choice = 'auto', options: OpenOptions = {}): Promise<Device> {
+  async openDevice(choice = 'auto', options: OpenOptions = {}): Promise<Device> {
     const seat = ownSeat();
     const seats = gatherValues(this.communicator, seat);
     const turn = seats.slice(0, this.rank).filter(({ host }) => host === seat.host).length;
-    return openDevice(choice, { ...options, threads: options.threads ?? threadsFor(seat, seats), turn });
+    const own = { ...options, threads: options.threads ?? threadsFor(seat, seats), turn };
+    const device = await openDevice(choice, own);
+    if (choice.toLowerCase() !== 'auto') return device;
+    // WebAssembly is alike on all nodes, where some lack a compiler or have narrower vectors.
+    const widths = gatherValues(this.communicator, device.capabilities.packBytes ?? 0);
+    if (device.capabilities.packBytes === undefined || new Set(widths).size === 1) return device;
+    device.close();
+    return openDevice('cpu', own);
   }
 
   /** This rank's share of `n` bodies, from a function that reads or makes a range of them. It may be empty. */

@@ -1,5 +1,6 @@
 /** A run, as a program has it: bodies on a device that can be advanced, looked at and changed. */
 import type { Device } from '../../device/device.js';
+import { kindOf } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import { checkKeys } from '../../keys.js';
 import type { Communicator } from '../../ranks/communicator.js';
@@ -307,7 +308,11 @@ export class Simulation {
 
   /** The whole state on the host, for `restore` or a checkpoint. */
   save(): Promise<SavedRun> {
-    return this.inTurn(async () => ({ ...(await this.course.save()), run: this.runNumber }));
+    return this.inTurn(async () => ({
+      ...(await this.course.save()),
+      run: this.runNumber,
+      writtenOn: kindOf(this.device),
+    }));
   }
 
   /** Gives back the device memory. */

@@ -1,6 +1,6 @@
 /** One thread's loop over a range of sources: a pack at a time on the CPU, one at a time on a GPU. */
 import type { Bool, InputArray, Real, U32, Vec2, Wide } from '../../../kernel/index.js';
-import { i32, loop, packOf, select, splat, sumOfLanes, variable, when } from '../../../kernel/index.js';
+import { i32, loop, packOf, select, sumOfLanes, variable, when } from '../../../kernel/index.js';
 import { accumulate } from '../interaction.js';
 import type { Physics } from '../points.js';
 import { meet, zeros } from '../points.js';
@@ -17,7 +17,7 @@ export function forPacks(
   const endWhole = to.div(lanes);
   const visitPartly = (pack: U32): void => {
     const places = packOf(Array.from({ length: lanes }, (_, lane) => real(lane)));
-    const placeOf = (index: U32): Real => splat(real(i32(index).sub(i32(pack.mul(lanes)))));
+    const placeOf = (index: U32): Real => points.splat(real(i32(index).sub(i32(pack.mul(lanes)))));
     visit(pack, places.ge(placeOf(from)).and(places.lt(placeOf(to))));
   };
   when(from.lt(to), () => {
@@ -53,10 +53,10 @@ export function sumOverSources(
     return totals;
   }
 
-  const [targets, softenings] = [splat(target), splat(softening)];
+  const [targets, softenings] = [points.splat(target), points.splat(softening)];
   const sumRun = (start: U32): void => {
     const end = start.add(narrowRun).min(to);
-    const parts = variable(splat(zeros(real, interaction.width)), 'part');
+    const parts = variable(points.splat(zeros(real, interaction.width)), 'part');
     // First the sources before the target, then those after it.
     loop(0, 2, (side) => {
       const [first, last] = select(side.eq(0), [start, self.min(end)], [self.add(1).max(start), end]);

@@ -6,7 +6,6 @@ import {
   loop,
   select,
   shared,
-  splat,
   subgroup,
   sumOfLanes,
   u32,
@@ -156,22 +155,22 @@ export function tileOnCpu(physics: Physics, { perThread: size, unroll }: TileSha
   const { width } = interaction;
   const { lanes } = points;
   const reactions = local(real, size * width, 'reactions');
-  loop(0, size * width, (cell) => reactions.setPack(cell, splat(real(0))), { step: lanes });
+  loop(0, size * width, (cell) => reactions.setPack(cell, points.splat(real(0))), { step: lanes });
 
-  const softening = splat(tile.softening);
+  const softening = points.splat(tile.softening);
   const sources = tile.n.sub(tile.firstSource).min(size);
   const firstPack = tile.firstSource.div(lanes);
   const meetTargets = (first: U32, count: number, from: U32): void => {
     const targets = Array.from({ length: count }, (_, k) => ({
-      point: splat(points.load(tile.points, tile.firstTarget.add(first).add(k))),
-      parts: variable(splat(zeros(real, width)), 'part'),
+      point: points.splat(points.load(tile.points, tile.firstTarget.add(first).add(k))),
+      parts: variable(points.splat(zeros(real, width)), 'part'),
     }));
     forPacks(physics, from, sources, (pack, valid) => {
       const source = points.loadPack(tile.points, firstPack.add(pack));
       const meetings = targets.map(({ point }) => meet(physics, point, source, softening, valid));
       const cell = pack.mul(lanes * width);
       const reaction = variable(
-        Array.from({ length: width }, (_, k) => reactions.packAt(cell, k * lanes)),
+        Array.from({ length: width }, (_, k) => points.packAt(reactions, cell, k)),
         'reaction',
       );
       meetings.forEach(({ terms, sourceMass, targetMass }, k) => {

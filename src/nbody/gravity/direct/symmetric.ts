@@ -34,14 +34,20 @@ const leastScratch = 8 * 2 ** 20;
 /** The tiles that a launch can have when each ring has `slots` slots. The source ring skips one at each wrap. */
 const groupsWithin = (slots: number, blocks: number): number => slots - Math.ceil(slots / (blocks + 1));
 
+/** Blocks and launches set the order of the sums, so they must not depend on the number of threads. */
+function tuningOnCpu({ packRegisters }: Capabilities, n: number): Tuning {
+  // Longer blocks spread what each target costs by itself, and shorter ones give more threads a tile.
+  const perThread = n >= 8192 ? 512 : n > 2048 ? 256 : 128;
+  // A target takes some eight registers. V8 has too few left for a second.
+  const unroll = packRegisters ? packRegisters / 8 : 1;
+  return { threads: 1, perThread, groups: n > 65_536 ? 1024 : 256, unroll };
+}
+
 /** The shape of the work for `n` bodies, or nothing where the one-sided schedule is the better one. */
 export function tuningFor(capabilities: Capabilities, physics: Physics, n: number): Tuning | undefined {
   const { simd, subgroupWidth, processors } = capabilities;
   const tilesOf = (size: number): number => (Math.ceil(n / size) * (Math.ceil(n / size) + 1)) / 2;
-  if (simd) {
-    const perThread = n > 16_384 ? 512 : n > 2048 ? 256 : 128;
-    return n < 16 ? undefined : { threads: 1, perThread, groups: 256 * Math.ceil(processors / 32), unroll: 2 };
-  }
+  if (simd) return n < 16 ? undefined : tuningOnCpu(capabilities, n);
   if (subgroupWidth === 0) return undefined;
 
   // Eight targets a thread spread the cost of a turn's shuffles; wider numbers leave registers for four.

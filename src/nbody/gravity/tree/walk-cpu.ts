@@ -1,18 +1,6 @@
 /** The walk on the CPU. The targets lie in packs, and meet each near source as soon as it is found. Far cells gather in packs. */
 import type { Real, Thread, U32, Variable } from '../../../kernel/index.js';
-import {
-  i32,
-  local,
-  loop,
-  loopWhile,
-  select,
-  splat,
-  sumOfLanes,
-  u32,
-  variable,
-  vec4u,
-  when,
-} from '../../../kernel/index.js';
+import { i32, local, loop, loopWhile, select, sumOfLanes, u32, variable, vec4u, when } from '../../../kernel/index.js';
 import type { Term } from '../interaction.js';
 import { accumulate } from '../interaction.js';
 import type { Law } from '../laws.js';
@@ -37,16 +25,16 @@ function farCellsOf(
   const { points, real } = walk.physics;
   const { lanes } = points;
   const farField = farFieldOf(walk);
-  const [ball, softening] = [splat(ballOf(walk, group, lengths)), splat(args.softening)];
+  const [ball, softening] = [points.splat(ballOf(walk, group, lengths)), points.splat(args.softening)];
   const cells = local(points.type, points.lengthFor(lanes), 'farCells');
   const moments = local(real, 6 * lanes, 'farMoments');
   const series = local(real, farField.powers.length * lanes, 'series');
-  const seriesNow = (): Real[] => farField.powers.map((_, k) => series.packAt(0, k * lanes));
-  farField.powers.forEach((_, k) => series.setPack(0, splat(real(0)), k * lanes));
+  const seriesNow = (): Real[] => farField.powers.map((_, k) => points.packAt(series, 0, k));
+  farField.powers.forEach((_, k) => series.setPack(0, points.splat(real(0)), k * lanes));
   const waiting = variable(u32(0), 'waiting');
 
   const addPack = (): void => {
-    const second = Array.from({ length: 6 }, (_, k) => moments.packAt(0, k * lanes));
+    const second = Array.from({ length: 6 }, (_, k) => points.packAt(moments, 0, k));
     farField
       .plus(seriesNow(), ball, points.loadPack(cells, u32(0)), second, softening)
       .forEach((sum, k) => series.setPack(0, sum, k * lanes));
@@ -68,7 +56,7 @@ function farCellsOf(
         loop(waiting, lanes, (lane) => put(lane, massless, Array<Real>(6).fill(real(0))));
         addPack();
       });
-      const whole = splat(seriesNow().map(sumOfLanes));
+      const whole = points.splat(seriesNow().map(sumOfLanes));
       return (targets) => farField.at(whole, ball, targets, softening);
     },
   };
@@ -97,15 +85,15 @@ export function walkOnCpu(walk: Walk, args: WalkArguments, thread: Thread): void
       points.store(targets, slot, lengths?.hasEdge ? withInverseSupport(target) : target);
       places.set(slot, real(i32(selfAt(slot)).sub(origin)));
     });
-    loop(0, size * width, (cell) => sums.setPack(cell, splat(real(0))), { step: lanes });
+    loop(0, size * width, (cell) => sums.setPack(cell, points.splat(real(0))), { step: lanes });
     const farCells = farCellsOf(walk, args, group, lengths);
 
-    const softening = splat(args.softening);
+    const softening = points.splat(args.softening);
     const eachPack = (add: (target: Point, pack: U32, into: Variable<Real[]>) => void): void =>
       loop(0, packs, (pack) => {
         const cell = pack.mul(lanes * width);
         const into = variable(
-          Array.from({ length: width }, (_, k) => sums.packAt(cell, k * lanes)),
+          Array.from({ length: width }, (_, k) => points.packAt(sums, cell, k)),
           'sum',
         );
         add(points.loadPack(targets, pack), pack, into);
@@ -117,16 +105,16 @@ export function walkOnCpu(walk: Walk, args: WalkArguments, thread: Thread): void
       const point = points.load(args.points, place);
       when(point.mass.gt(0), () => {
         if (lengths?.hasEdge) return meetSplinePoint(lengths, point);
-        const [source, sourcePlace] = [splat(point), splat(real(i32(place).sub(origin)))];
+        const [source, sourcePlace] = [points.splat(point), points.splat(real(i32(place).sub(origin)))];
         eachPack((target, pack, into) => {
-          const valid = selfVanishes ? undefined : places.packAt(pack.mul(lanes)).ne(sourcePlace);
+          const valid = selfVanishes ? undefined : points.packAt(places, pack.mul(lanes)).ne(sourcePlace);
           const { terms, sourceMass } = meet(physics, target, source, softening, valid);
           accumulate(into, terms, sourceMass, 'target');
         });
       });
     };
     const meetSplinePoint = (among: GroupLengths, point: Point): void => {
-      const source = splat(withInverseSupport(point));
+      const source = points.splat(withInverseSupport(point));
       when(
         among.isBeyond(point),
         () => meetBy(source.mass, (target) => newtonPointTerms(target, source, softening)),
@@ -135,14 +123,14 @@ export function walkOnCpu(walk: Walk, args: WalkArguments, thread: Thread): void
     };
     const meetCell = (node: U32): void => {
       const point = points.load(args.points, node.add(args.n));
-      const cell = splat(point);
+      const cell = points.splat(point);
       const shape = args.moments.at(node);
-      const moments = splat(shape);
+      const moments = points.splat(shape);
       const meetWith = (law: Law): void =>
         meetBy(cell.mass, (target) => cellTerms({ law }, quantities, target, cell, moments, softening));
       if (!lengths?.hasEdge) return meetWith(forces.law);
       const meetWithin = (): void => {
-        const source = splat(lengths.asSplineCell(point, shape));
+        const source = points.splat(lengths.asSplineCell(point, shape));
         meetBy(cell.mass, (target) => splineCellTerms(target, source, moments, softening));
       };
       when(lengths.isBeyond(point), () => meetWith(newton), meetWithin);

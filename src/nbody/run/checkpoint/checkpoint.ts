@@ -92,7 +92,7 @@ export async function readSavedRun(
   }
 
   const settings = resumedSettings(path, header.settings, options);
-  const { run, frame, time, progress, ledger, plan, isStopped } = header;
+  const { run, frame, time, progress, ledger, plan, isStopped, writtenOn } = header;
   const events = header.events.map(eventInRow);
   return {
     run,
@@ -103,6 +103,7 @@ export async function readSavedRun(
     plan,
     events,
     isStopped,
+    writtenOn,
     settings,
     bodies: bodies as Attributes,
     columns,
