@@ -6,7 +6,7 @@ import { printC } from '../../codegen/dialects/c.js';
 import { RunError, VirialError } from '../../errors.js';
 import { interpret } from '../../kernel/interpreter/interpret.js';
 import type { Program } from '../../kernel/ir.js';
-import { arrayBytes, isCooperative } from '../../kernel/ir.js';
+import { arrayBytes, byteSize, isCooperative } from '../../kernel/ir.js';
 import { hostArrays } from '../../kernel/types.js';
 import { processorName, usableCores, usableMemory } from '../cpu/machine.js';
 import type { Adapter, Dispatch, Driver } from '../driver.js';
@@ -30,7 +30,8 @@ function interpreted(program: Program): Dispatch<Allocation> {
   const run = interpret(program);
   return (groups, pages, scalars) => {
     const arrays = pages.map(({ address, bytes }, k) => {
-      return new hostArrays[program.buffers[k].scalar](koffi().view(address, bytes));
+      const { scalar } = program.buffers[k];
+      return new hostArrays[scalar](koffi().view(address, bytes), 0, Math.floor(bytes / byteSize(scalar)));
     });
     run(groups, arrays, scalars);
   };

@@ -24,6 +24,8 @@ function tilingFor(arithmetic: Arithmetic, { float64Matrix, sharedBytes }: Capab
 
 export const scheduleFor = oncePer((capabilities: Capabilities) =>
   oncePer((arithmetic: Arithmetic): Schedule =>
-    capabilities.simd ? packedSchedule(arithmetic) : tiledSchedule(arithmetic, tilingFor(arithmetic, capabilities)),
+    capabilities.simd
+      ? packedSchedule(arithmetic, capabilities)
+      : tiledSchedule(arithmetic, tilingFor(arithmetic, capabilities)),
   ),
 );
