@@ -53,7 +53,8 @@ function announce(simulation: Simulation, until: number): void {
   const [bodies, forces] = describeForces(device, { n, units, softening }, settings, communicator.size).split('\n');
   note(bodies);
   note(`${regime} (${regimeEvidence}): ${forces}`);
-  note(`${integrator}, ${steps}, ${way}until t = ${spellTime(simulation, until)}`);
+  const groups = settings.regularization ? 'tight groups regularised, ' : '';
+  note(`${integrator}, ${steps}, ${groups}${way}until t = ${spellTime(simulation, until)}`);
   for (const warning of simulation.warnings) warn(warning);
 }
 

@@ -3,6 +3,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../version.js';
 import { register as bench } from './commands/bench.js';
+import { register as binaries } from './commands/binaries.js';
 import { register as cayman } from './commands/cayman.js';
 import { register as cholesky } from './commands/cholesky.js';
 import { register as combine } from './commands/combine.js';
@@ -51,6 +52,7 @@ const commands = [
     combine,
     elements,
     profile,
+    binaries,
     power,
     halos,
     view,

@@ -7,7 +7,7 @@ import type { SampleOptions } from '../nbody/models/sample.js';
 import type { SampledModel } from '../nbody/models/sampled.js';
 import { type Units, unitsNamed } from '../nbody/bodies/units.js';
 import { type CommonFlags, counting, finite, nonNegative, positive, whole } from './options.js';
-import { measured, settleUnits } from './quantities.js';
+import { measured, measuredVector, settleUnits } from './quantities.js';
 
 interface Parameters {
   n?: number;
@@ -17,6 +17,8 @@ interface Parameters {
   maxMass?: number;
   mass?: number;
   halfMassRadius?: number;
+  binaries?: number;
+  binaryA?: [number, number];
   w0?: number;
   virialRatio?: number;
   discMass?: number;
@@ -68,6 +70,12 @@ const parameters: Record<Parameter, [flag: string, description: string, parse: (
     'clusters: the half-mass radius, in --units',
     measured('length', positive),
   ],
+  binaries: ['--binaries <F>', 'clusters: the fraction of the stars that are in pairs (default: 0)', nonNegative],
+  binaryA: [
+    '--binary-a <MIN,MAX>',
+    'with --binaries: the range of semi-major axes (default: 0.01 to 1 times 2 / n half-mass radii)',
+    measuredVector('length', 2),
+  ],
   w0: ['--w0 <W0>', 'king: the depth of the central potential, 0.1 to 16 (default: 6)', positive],
   virialRatio: ['--virial-ratio <Q>', 'uniform: K/|W|, 0 for a cold collapse (default: 0.5)', nonNegative],
   discMass: [
@@ -115,7 +123,7 @@ interface Model {
   load(): Promise<Make>;
 }
 
-const cluster: readonly Parameter[] = ['n', 'seed', 'imf', 'minMass', 'maxMass', 'mass', 'halfMassRadius'];
+const cluster: readonly Parameter[] = ['n', 'seed', 'imf', 'minMass', 'maxMass', 'mass', 'halfMassRadius', 'binaries', 'binaryA'];
 const galaxy: readonly Parameter[] = ['n', 'seed', 'discMass', 'scaleLength', 'bulgeRatio', 'haloRatio', 'toomreQ'];
 const orbit: readonly Parameter[] = ['pericenter', 'eccentricity', 'separation', 'inclinations', 'pericenterArguments'];
 

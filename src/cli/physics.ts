@@ -29,6 +29,7 @@ export interface IntegratorFlags {
   integrator?: string;
   dt?: number;
   eta?: number;
+  regularize?: boolean;
 }
 
 const lengthOrZero = measured('length', nonNegative);
@@ -104,6 +105,12 @@ export function addIntegratorOptions(command: Command): Command {
     )
     .option('--eta <X>', "the accuracy of steps for each body (default: the integrator's)", positive)
     .addHelpText('after', ['', 'Integrators:', ...list].join('\n'));
+}
+
+export function addGroupOptions(command: Command): Command {
+  return command
+    .option('--regularize', 'take binaries and close encounters as groups (default: for stars, under Hermite)')
+    .option('--no-regularize', 'follow every orbit with block steps');
 }
 
 export type EventFlags = EventRules;

@@ -3,6 +3,7 @@ import { Command, type Option } from 'commander';
 import type { EventFlags, IntegratorFlags, PhysicsFlags } from '../cli/physics.js';
 import {
   addEventOptions,
+  addGroupOptions,
   addIntegratorOptions,
   addPhysicsOptions,
   eventRules,
@@ -21,7 +22,7 @@ type Keywords = Partial<Omit<PhysicsFlags, 'external' | 'force'>> &
   EventFlags & { external?: Terms; forces?: Terms };
 
 const ofForces = addPhysicsOptions(new Command()).options;
-const ofSimulation = addEventOptions(addIntegratorOptions(addPhysicsOptions(new Command()))).options;
+const ofSimulation = addEventOptions(addGroupOptions(addIntegratorOptions(addPhysicsOptions(new Command())))).options;
 
 /** Where the library's name is not the flag's. */
 const libraryNames: Partial<Record<string, string>> = { force: 'forces', omegaM: 'omegaMatter', omegaB: 'omegaBaryon' };
@@ -52,10 +53,11 @@ export function gravityOptions(keywords: Keywords): Pick<PhysicsOptions, 'gravit
 /** The library's options for a simulation or an ensemble, from keywords. */
 export function simulationOptions(owner: string, keywords: Keywords): SimulationOptions {
   check(owner, keywords, ofSimulation, ['device', 'threads']);
-  const { regime, integrator: name, dt, eta } = keywords;
+  const { regime, integrator: name, dt, eta, regularize } = keywords;
   return {
     ...physicsOf(keywords),
     ...(regime && { regime }),
+    ...(regularize !== undefined && { regularize }),
     integrator: { name, dt, eta },
     events: eventRules(keywords),
   };
@@ -75,7 +77,7 @@ export async function describeOptions(): Promise<Record<string, Described[]>> {
     import('../cli/input.js'),
   ]);
   const described = (options: readonly Option[]): Described[] =>
-    options.map((option) => ({ name: keywordOf(option), help: option.description, choices: option.argChoices }));
+    options.filter(({ negate }) => !negate).map((option) => ({ name: keywordOf(option), help: option.description, choices: option.argChoices }));
   const outputs = described(addOutputOptions(new Command()).options);
   return {
     simulation: described(ofSimulation),

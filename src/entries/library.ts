@@ -71,4 +71,4 @@ export { place } from '../nbody/bodies/placement.js';
 export { valueOfText } from '../nbody/bodies/quantities.js';
 export type { BoundPart } from '../nbody/diagnostics/bound.js';
 export { combine } from '../nbody/models/combine.js';
-export { boundBodies, profile } from '../nbody/run/measure.js';
+export { boundBodies, findBinaries, profile } from '../nbody/run/measure.js';

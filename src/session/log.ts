@@ -1,4 +1,5 @@
 /** The log: a row of diagnostics at each output. docs/diagnostics.md defines the columns. */
+import { bindingEnergyOf } from '../nbody/diagnostics/binaries.js';
 import type { Simulation } from '../nbody/run/simulation.js';
 import type { Row } from './run-table.js';
 
@@ -20,6 +21,7 @@ export const logColumns = [
     'escapers',
   ],
   ...['boundMass', 'boundCount', 'boundVirialRatio', 'boundR10', 'boundR50', 'boundR90'],
+  'binaryEnergy',
 ];
 
 /** A log that ends before this column is an older one. Its rows go on with NaN for the rest. */
@@ -40,7 +42,8 @@ export async function logRow(simulation: Simulation, onNote: (message: string) =
   }
   const bound = await simulation.boundPart({ center, coreRadius });
   const ofBound = [bound.mass, bound.count, bound.virialRatio, ...bound.radii];
-  return [time, ...conserved, ...center, coreRadius, ...lagrangianRadii, binaries.length, escapers, ...ofBound];
+  const structure = [...center, coreRadius, ...lagrangianRadii, binaries.length, escapers];
+  return [time, ...conserved, ...structure, ...ofBound, bindingEnergyOf(binaries)];
 }
 
 /** Whether a log that does not say whose it is opens with the start of this run. */

@@ -7,26 +7,26 @@ import { type InputFlags, addInputOptions } from '../input.js';
 import { withBodiesOnDevice } from '../job.js';
 import { defineCommand } from '../options.js';
 import type { EventFlags, IntegratorFlags, PhysicsFlags } from '../physics.js';
-import { addEventOptions, addIntegratorOptions, addPhysicsOptions, eventRules, physicsOptions } from '../physics.js';
+import { addEventOptions, addGroupOptions, addIntegratorOptions, addPhysicsOptions, eventRules, physicsOptions } from '../physics.js';
 import { type OutputFlags, addOutputOptions } from '../run-options.js';
 import { type TechniqueFlags, addTechniqueOption, withTechnique } from '../technique.js';
 
 type RunFlags = InputFlags & PhysicsFlags & IntegratorFlags & EventFlags & OutputFlags & TechniqueFlags;
 
 async function simulationOptions(flags: RunFlags): Promise<SimulationOptions> {
-  const { regime, dt, eta, steps } = flags;
+  const { regime, dt, eta, steps, regularize } = flags;
   const options = { ...(await withTechnique(physicsOptions(flags), flags)), regime, events: eventRules(flags) };
   const { planetWorkIn } = await import('../../nbody/run/method-choice.js');
   const counted = planetWorkIn(options) ? 'hybrid' : 'leapfrog';
   const name = flags.integrator ?? (steps !== undefined && eta === undefined ? counted : undefined);
-  return { ...options, integrator: { name, dt, eta } };
+  return { ...options, regularize, integrator: { name, dt, eta } };
 }
 
 export function register(program: Command): void {
   const example = 'virial run --model plummer --n 4096 --until 1 --out end.csv';
   const command = defineCommand(program, 'run', 'Evolve bodies from files or a model', example);
   addTechniqueOption(
-    addInputOptions(addEventOptions(addPhysicsOptions(addIntegratorOptions(addOutputOptions(command))))),
+    addInputOptions(addEventOptions(addPhysicsOptions(addGroupOptions(addIntegratorOptions(addOutputOptions(command)))))),
   );
   command.action(async (inputs: string[], flags: RunFlags) => {
     const { drive, withSession } = await import('../drive.js');

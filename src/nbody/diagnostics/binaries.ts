@@ -7,6 +7,7 @@ import { gridFor } from '../../device/device.js';
 import type { Traced, U32, Vec3, Wide } from '../../kernel/index.js';
 import { decode, dot, input, kernel, length, output, tuple, u32, when } from '../../kernel/index.js';
 import { Compaction } from '../../parallel/compact.js';
+import { massUnit, speedUnit } from '../state/frame.js';
 import type { System } from '../state/system.js';
 import { memberMassOnHost } from './members.js';
 import type { Neighborhood } from './neighbors.js';
@@ -18,7 +19,13 @@ export interface Binary {
   /** In the user's unit of length. */
   readonly semiMajorAxis: number;
   readonly eccentricity: number;
+  /** G m₁ m₂ / 2a, and the period, in the user's units. */
+  readonly bindingEnergy: number;
+  readonly period: number;
 }
+
+export const bindingEnergyOf = (binaries: readonly Binary[]): number =>
+  binaries.reduce((sum, { bindingEnergy }) => sum + bindingEnergy, 0);
 
 /** From the separation and the relative velocity, with G = 1. */
 function elementsOf([x, y, z, vx, vy, vz]: Float64Array, mass: number): { axis: number; eccentricity: number } {
@@ -31,7 +38,7 @@ function elementsOf([x, y, z, vx, vy, vz]: Float64Array, mass: number): { axis: 
 
 /** Gives a function that lists the binaries, in the order of their first bodies. */
 export function binaryFinder(system: System): (neighborhoods: DeviceBuffer<Neighborhood>) => Promise<Binary[]> {
-  const { device, vector, position, velocity, properties, massive } = system;
+  const { device, vector, position, velocity, properties, massive, frame } = system;
   const motion = tuple(vector, 2);
   const bodies = { position: input(vector), velocity: input(vector), neighborhoods: input(neighborhood), count: u32 };
   const relativeMotion = (args: Traced<typeof bodies>, place: U32, partner: U32): Vec3<Wide>[] =>
@@ -82,12 +89,16 @@ export function binaryFinder(system: System): (neighborhoods: DeviceBuffer<Neigh
       ]);
       const numbers = decode(motion, stored);
       const binaries = Array.from(places, (place, k): Binary => {
-        const mass = memberMassOnHost(system, place) + memberMassOnHost(system, partners[k]);
+        const firstMass = memberMassOnHost(system, place);
+        const secondMass = memberMassOnHost(system, partners[k]);
+        const mass = firstMass + secondMass;
         const { axis, eccentricity } = elementsOf(numbers.subarray(6 * k, 6 * k + 6), mass);
         return {
           ids: [system.table.idAt(place), system.table.idAt(partners[k])],
-          semiMajorAxis: axis * system.frame.length,
+          semiMajorAxis: axis * frame.length,
           eccentricity,
+          bindingEnergy: ((firstMass * secondMass) / (2 * axis)) * massUnit(frame) * speedUnit(frame) ** 2,
+          period: 2 * Math.PI * Math.sqrt(axis ** 3 / mass) * frame.time,
         };
       });
       // A pair on a parabola may round to bound on the device and to unbound here.

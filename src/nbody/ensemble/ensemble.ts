@@ -29,7 +29,7 @@ import { Group } from './group.js';
 import type { Systems } from './systems.js';
 import { bodiesAt, membersOf } from './systems.js';
 
-export interface EnsembleOptions extends Omit<SimulationOptions, 'regime'> {
+export interface EnsembleOptions extends Omit<SimulationOptions, 'regime' | 'regularize'> {
   /** Whether to measure each system's MEGNO, which doubles the work. */
   readonly megno?: boolean;
 }

@@ -41,6 +41,8 @@ export interface Method {
   readonly needs: Needs;
   /** Whether it finds events along its steps, and takes forces that go by a body's orbit about another. */
   readonly forPlanets?: boolean;
+  /** Whether it can take tight groups out of its steps. It then finds the collisions in them. */
+  readonly regularizes?: boolean;
   /** Whether it chooses steps below `dt`, though it has no eta. */
   readonly adapts?: boolean;
   /** Fills in the steps that the user left open, and refuses those that have no meaning for it. */

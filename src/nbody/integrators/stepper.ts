@@ -87,12 +87,21 @@ export interface Steps {
   readonly eta?: number;
 }
 
+/** What decides which stars are taken as a group, in the user's units. */
+export interface Regularization {
+  /** A bound pair is one if it turns by a radian in less than this. */
+  readonly closeTime: number;
+  /** G M² / r of the whole system. */
+  readonly energy: number;
+}
+
 /** What a stepper is made from. */
 export interface StepperContext extends Steps {
   readonly forces: Forces;
   /** For a method that lists the bodies to sum for by itself. */
   readonly blockForces: BlockForces;
   readonly events?: EventRules;
+  readonly regularization?: Regularization;
 }
 
 /** A body that an integrator cannot go on with. The simulation turns its place into an id. */

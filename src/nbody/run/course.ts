@@ -6,6 +6,7 @@ import type { Communicator } from '../../ranks/communicator.js';
 import type { Bodies } from '../bodies/bodies.js';
 import { attributesOf } from '../bodies/bodies.js';
 import type { Ledger } from '../diagnostics/accounts.js';
+import { bindingEnergyOf } from '../diagnostics/binaries.js';
 import type { Decomposition } from '../distributed/decomposition.js';
 import { revisedShare } from '../distributed/holdings.js';
 import { bounce, colliderAt, merge } from '../events/events.js';
@@ -82,7 +83,20 @@ export class Course {
 
   async begin(): Promise<void> {
     await this.engine.start(this.now, 1);
-    this.ledger = await this.engine.accounts.open(this.now, this.setup.settings.regime);
+    await this.openAccounts();
+  }
+
+  /** Hard binaries may hold far more energy than binds their cluster, and must not flatter its error. */
+  private async openAccounts(earlier?: Ledger): Promise<void> {
+    const { engine, now } = this;
+    const { regime, regularization } = this.setup.settings;
+    this.ledger = await engine.accounts.open(now, regime, earlier);
+    // Single stars in equilibrium are bound by a fifth of G M² / r.
+    if (!regularization || this.ledger.scale <= regularization.energy / 4) return;
+    const { binaries } = await engine.structure(now);
+    const { internal } = (await engine.accounts.read(now)).energy;
+    const ofCluster = Math.max(Math.abs(internal + bindingEnergyOf(binaries)), regularization.energy / 10);
+    this.ledger = { ...this.ledger, scale: Math.max(earlier?.scale ?? 0, Math.min(this.ledger.scale, ofCluster)) };
   }
 
   resume({ time, progress, ledger, events, isStopped }: SavedRun): void {
@@ -285,6 +299,6 @@ export class Course {
     await change();
     await this.engine.start(now, direction);
     this.engine.accounts.forget();
-    this.ledger = await this.engine.accounts.open(now, this.setup.settings.regime, closed);
+    await this.openAccounts(closed);
   }
 }

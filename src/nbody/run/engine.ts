@@ -53,8 +53,9 @@ export class Engine {
       const [massive] = sumOverRanks(decomposition.partners, [system.massive]);
       this.counts = { n, massive };
       const method = methodNamed(settings.integrator);
-      const { dt, eta, events } = settings;
-      this.stepper = method.create({ forces, dt, eta, events, blockForces: decomposition.blockForces });
+      const { dt, eta, events, regularization } = settings;
+      const { blockForces } = decomposition;
+      this.stepper = method.create({ forces, dt, eta, events, regularization, blockForces });
       // The errors of a method that follows close encounters are too small to see in a float32 potential.
       const isFine = !method.needs.softening && device.capabilities.float64;
       const measured = isFine ? { ...forces, arithmetic: arithmeticOf('double', device) } : forces;

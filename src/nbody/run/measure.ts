@@ -1,4 +1,4 @@
-/** Measures of bodies that are not being run: their bound part, and their profiles. */
+/** Measures of bodies that are not being run: their bound part, their binaries and their profiles. */
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import { tuple } from '../../kernel/index.js';
@@ -10,6 +10,7 @@ import type { BoundPart, Core } from '../diagnostics/bound.js';
 import { Unbinding } from '../diagnostics/bound.js';
 import type { Profile } from '../diagnostics/profile.js';
 import { binProfile } from '../diagnostics/profile.js';
+import type { Binary, StructureReport } from '../diagnostics/structure.js';
 import { Structure } from '../diagnostics/structure.js';
 import type { Forces } from '../gravity/solver.js';
 import { forces as forcesOf } from './forces.js';
@@ -40,7 +41,7 @@ async function onDevice<T>(
 }
 
 /** The potentials matter only to the count of escapers. */
-const coreOf = ({ system }: Forces): Promise<Core> =>
+const coreOf = ({ system }: Forces): Promise<StructureReport> =>
   new Structure(system).measure(system.frame.epoch, system.scope.buffer(tuple(system.wide, 1), system.n));
 
 export interface BoundBodies extends BoundPart, Core {
@@ -64,6 +65,12 @@ export function boundBodies(device: Device, bodies: Bodies, options: { gravity?:
 
 export const densityCenter = async (device: Device, bodies: Bodies): Promise<Core['center']> =>
   (await onDevice(device, bodies, undefined, coreOf)).center;
+
+/** The bound pairs of stars that are each other's nearest, the hardest first. */
+export async function findBinaries(device: Device, bodies: Bodies): Promise<Binary[]> {
+  const { binaries } = await onDevice(device, bodies, undefined, coreOf);
+  return binaries.sort((a, b) => b.bindingEnergy - a.bindingEnergy);
+}
 
 export interface ProfileOptions {
   /** The types to measure. Default: all. */

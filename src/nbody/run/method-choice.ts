@@ -8,6 +8,7 @@ import { methodNamed, methods } from '../integrators/methods.js';
 import { hybridMethod, usualPlanetMethod } from '../integrators/planets/methods.js';
 import type { Survey } from '../state/survey.js';
 import type { Gravity, SimulationOptions } from './options.js';
+import { areStars, hasSingularPair, obstacleToGroups } from './regularization.js';
 
 export const asksForTree = (gravity?: Gravity): boolean => gravity?.solver === 'tree' || gravity?.theta !== undefined;
 
@@ -47,8 +48,21 @@ function areTestStars({ massive }: Survey, { external = [], forces = [] }: Simul
   return massive === 0 && terms.length > 0 && terms.every((term) => typeof term === 'string');
 }
 
+/** Whether collisions among massive bodies are all that `planetWorkIn` finds. Regularised groups can have those. */
+function onlyCollides({ n, massive }: Survey, options: SimulationOptions): boolean {
+  return n === massive && n > 1 && !planetWorkIn({ ...options, events: { ...options.events, collisions: undefined } });
+}
+
+function needsGroups(device: Device, survey: Survey, regime: Regime, options: SimulationOptions): boolean {
+  if (smoothingIn(options) || obstacleToGroups(device, survey, options)) return false;
+  if (planetWorkIn(options) && !onlyCollides(survey, options)) return false;
+  if (options.regularize) return true;
+  return areStars(regime, survey) && (regime === 'collisional' || hasSingularPair(survey));
+}
+
 function usualMethod(device: Device, survey: Survey, regime: Regime, options: SimulationOptions): Method {
   const { dt, eta } = options.integrator ?? {};
+  if (needsGroups(device, survey, regime, options)) return methodNamed('hermite6');
   if (planetWorkIn(options)) return (dt === undefined && usualPlanetMethod(survey, true)) || hybridMethod;
   if (smoothingIn(options)) return methodNamed('leapfrog');
   if (areTestStars(survey, options) && eta === undefined) return methodNamed('bulirsch-stoer');
@@ -65,7 +79,8 @@ export function methodFor(device: Device, survey: Survey, regime: Regime, option
   const method = name === undefined ? usualMethod(device, survey, regime, options) : methodNamed(name);
   const obstacle = method.needs.pointMasses ? obstacleToPointMasses(device, options) : undefined;
   if (obstacle) throw new VirialError(`${method.name} ${obstacle}`);
-  const work = method.forPlanets ? undefined : planetWorkIn(options);
+  const isAble = method.forPlanets || (method.regularizes && onlyCollides(survey, options));
+  const work = isAble ? undefined : planetWorkIn(options);
   if (!work) return method;
   const able = methods.filter(({ forPlanets }) => forPlanets).map((other) => other.name);
   throw new VirialError(

@@ -56,6 +56,8 @@ export interface SimulationOptions extends PhysicsOptions {
   readonly integrator?: Integrator;
   /** Collisions, escapes and encounters. */
   readonly events?: EventRules;
+  /** Whether Hermite takes binaries and close encounters as groups. By default it does for stars, where it can. */
+  readonly regularize?: boolean;
 }
 
 const softeningKeys: KeysOf<GravityOptions> = { softening: true, softeningKind: true };
@@ -85,7 +87,8 @@ export function checkGravityKeys(gravity: Gravity | undefined): void {
 }
 
 export function checkSimulationKeys(options: SimulationOptions): void {
-  checkKeys('a simulation', options, { ...physicsKeys, regime: true, integrator: true, events: true }, misplacedKeys);
+  const ownKeys = { regime: true, integrator: true, events: true, regularize: true } as const;
+  checkKeys('a simulation', options, { ...physicsKeys, ...ownKeys }, misplacedKeys);
   checkGravityKeys(options.gravity);
   checkKeys('integrator', options.integrator, { ...stepKeys, name: true });
 }

@@ -8,7 +8,7 @@ import { settleEvents } from '../events/events.js';
 import type { SolverChoice } from '../gravity/solvers.js';
 import { defaultTheta, treeIsFaster } from '../gravity/tree/tuning.js';
 import type { StepChoice } from '../integrators/method.js';
-import type { EventRules } from '../integrators/stepper.js';
+import type { EventRules, Regularization } from '../integrators/stepper.js';
 import { requireSpace } from '../integrators/methods.js';
 import type { Space } from '../space/space.js';
 import { fewBodies, fitsFloat32 } from '../state/frame.js';
@@ -20,6 +20,7 @@ import type { Gravity, PhysicsOptions, SimulationOptions, SofteningLengths } fro
 import { softeningKinds, solverNames } from './options.js';
 import type { Finding } from './regime.js';
 import { findRegime } from './regime.js';
+import { settleRegularization } from './regularization.js';
 import { leastSoftening, usualSoftening } from './softening.js';
 
 export interface ForceSettings extends SolverChoice {
@@ -37,6 +38,8 @@ export interface ForceSettings extends SolverChoice {
 export interface Settings extends ForceSettings, Finding, StepChoice {
   readonly integrator: string;
   readonly events?: EventRules;
+  /** Present if tight groups are regularised. */
+  readonly regularization?: Regularization;
 }
 
 export const hasTerms = ({ external = [], forces = [] }: Pick<PhysicsOptions, 'external' | 'forces'>): boolean =>
@@ -167,12 +170,15 @@ export function settle(device: Device, survey: Survey, finding: Finding, options
   const isSparing =
     sparesSome && forces.softening === usual && typeof forces.softeningKind === 'string' && !method.needs.jerk;
 
+  const run = { regime, method, isSoftened: forces.softening !== 0 };
+  const regularization = settleRegularization(device, survey, run, options);
   const steps = method.settle({ dt, eta, regime, survey, softening: leastSoftening(survey, forces.softening) });
   return {
     ...finding,
     ...forces,
     ...(isSparing && { unsoftenedFrom: heaviest.mass[dominant - 1] / 2 }),
     ...(events && { events }),
+    ...(regularization && { regularization }),
     integrator: method.name,
     ...steps,
     coarse: steps.coarse || (forces.theta ?? 0) > defaultTheta,

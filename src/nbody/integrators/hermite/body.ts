@@ -3,6 +3,8 @@ import type { DeviceBuffer } from '../../../device/buffer.js';
 import type { Arguments, Bool, Real, Traced, U32, Variable, Wide } from '../../../kernel/index.js';
 import {
   allFinite,
+  bool,
+  f64,
   input,
   loop,
   loopWhile,
@@ -19,9 +21,12 @@ import type { Forces } from '../../gravity/solver.js';
 import { physicsFor, vectorAt } from '../../gravity/solver.js';
 import type { Moment } from '../../gravity/terms/sum.js';
 import { fewBodies } from '../../state/frame.js';
+import type { StepperContext } from '../stepper.js';
 import { noteFault } from '../stepper.js';
 import type { Time } from './clock.js';
 import { cells, deepestLevel, phaseAt, shallowestAt, stepOf } from './clock.js';
+import { limitsFor } from './groups/limits.js';
+import { GroupStore } from './groups/store.js';
 import { isSmoothOver } from './look-ahead.js';
 import type { Order, Series } from './scheme.js';
 import { changesOver, evaluatedCount, predict, predictPath, scaledRates, stepTest } from './scheme.js';
@@ -58,14 +63,24 @@ export class HermiteBodies {
   /** In internal units: the largest step, with its sign, and the time at which the clock reads zero. */
   timing = { dt: 0, zero: 0 };
 
+  readonly forces: Forces;
+  readonly eta: number;
+  /** Present if tight groups are regularised. */
+  readonly groups?: GroupStore;
+
   constructor(
-    readonly forces: Forces,
+    { forces, eta, regularization, events }: StepperContext,
     readonly order: Order,
-    readonly eta: number,
   ) {
+    this.forces = forces;
+    this.eta = eta as number;
     const { system, terms } = forces;
     const { table, scope, position, velocity, properties, vector, wide, n } = system;
     this.physics = physicsFor(forces, order === 4 ? ['acceleration', 'jerk'] : ['acceleration', 'jerk', 'snap']);
+    if (regularization && system.device.capabilities.float64) {
+      const hasCollisions = events?.collisions !== undefined;
+      this.groups = new GroupStore(system, regularization, limitsFor(order, this.eta), hasCollisions);
+    }
     this.areFew = n <= fewBodies;
     this.remainderCount = this.areFew ? 2 : 0;
     const apart = terms.isEmpty ? 0 : evaluatedCount(order);
@@ -73,7 +88,8 @@ export class HermiteBodies {
     const levels = table.column('levels', u32);
     this.buffers = { position, velocity, rates, levels, clock: scope.buffer(u32, cells.length) };
     const series = { position: output(vector), velocity: output(vector), rates: output(rates.type) };
-    this.parameters = { ...series, levels: output(u32), clock: output(u32), dt: wide, n: u32, ...terms.parameters };
+    const optional: Record<never, never> = { ...terms.parameters, ...this.groups?.stepParameters };
+    this.parameters = { ...series, levels: output(u32), clock: output(u32), dt: wide, n: u32, ...optional };
 
     const layout = this.physics.points;
     this.points = scope.buffer(layout.type, layout.lengthFor(n));
@@ -86,7 +102,18 @@ export class HermiteBodies {
   /** The arguments for `parameters`. */
   get state(): Arguments<HermiteBodies['parameters']> {
     const { system, terms } = this.forces;
-    return { ...this.buffers, dt: this.timing.dt, n: system.n, ...terms.arguments(this.timing.zero) };
+    const optional = { ...terms.arguments(this.timing.zero), ...this.groups?.stepArguments };
+    return { ...this.buffers, dt: this.timing.dt, n: system.n, ...optional };
+  }
+
+  /** Whether a body takes steps of its own, as all do but those that a group's leader stands for. */
+  takesSteps(state: State, body: U32): Bool {
+    return this.groups?.standInOf(state, body).ge(0) ?? bool(true);
+  }
+
+  isDue(state: State, body: U32, time: Time): Bool {
+    const due = state.levels.at(body).ge(shallowestAt(time));
+    return this.groups ? due.and(this.takesSteps(state, body)) : due;
   }
 
   seriesOf(state: State, body: U32): Series {
@@ -104,7 +131,7 @@ export class HermiteBodies {
     state.rates.set(body, terms.isEmpty ? all : [...all, ...ofPairs]);
   }
 
-  private stepAt(state: State, level: U32): Wide {
+  stepAt(state: State, level: U32): Wide {
     return state.dt.mul(this.forces.system.wide(stepOf(level)));
   }
 
@@ -127,7 +154,11 @@ export class HermiteBodies {
   predict(state: State & Traced<HermiteBodies['sources']['parameters']>, body: U32, level: U32, part: Wide): void {
     const { points } = this.physics;
     const motion = predict(this.seriesOf(state, body), this.stepAt(state, level), part);
-    points.store(state.points, body, points.narrow(state.properties.at(body), motion));
+    const properties = state.properties.at(body);
+    if (!this.groups) return points.store(state.points, body, points.narrow(properties, motion));
+    const standIn = this.groups.standInOf(state, body);
+    const point = points.narrow([select<Wide>(standIn.gt(0), standIn, properties[0])], motion);
+    points.store(state.points, body, select(standIn.lt(0), points.padding(), point));
   }
 
   /** The acceleration and its rates in the sums over pairs. */
@@ -205,6 +236,7 @@ export class HermiteBodies {
     const level = variable(state.levels.at(body), 'level');
     const step = this.stepAt(state, level);
     const rates = scaledRates(start, end, step);
+    this.groups?.notice(state, body, level, rates, f64(step));
     const roundoff = this.physics.precision === 'double' ? 2 ** -53 : 2 ** -24;
     const tests = [stepTest(rates, this.eta, roundoff, rough)];
     // A strong, slow outside force would hide the encounters within a small system, so the pairs must pass by themselves.

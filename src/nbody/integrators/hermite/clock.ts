@@ -4,7 +4,7 @@
  * A body of level k has the step 2^-k, and begins it at a multiple of that. So it needs no time of its own: how far it
  * is into its step is the clock's fraction shifted left by k. The next block time is one step of the deepest level on.
  */
-import type { Bool, F32, InputArray, NumberType, OutputArray, U32, Wide } from '../../../kernel/index.js';
+import type { Bool, F32, InputArray, NumberType, OutputArray, U32, Vec3, Wide } from '../../../kernel/index.js';
 import { Uint64, select, u32 } from '../../../kernel/index.js';
 
 /** The deepest level that a run goes on with. */
@@ -19,7 +19,20 @@ export interface Time {
  * The cells of the clock's buffer. Kernels read one bank and write the other, so that no thread sees a time change
  * under it. Between batches of steps bank 0 is the present one. The two fault cells come first, for `noteFault`.
  */
-export const cells = { blockSteps: 2, bodySteps: 3, banks: 4, bankSize: 4, deepest: 3, length: 12 };
+export const cells = {
+  ...{ blockSteps: 2, bodySteps: 3, banks: 4, bankSize: 4, deepest: 3, length: 17 },
+  /** Bodies that wait for the work on groups, and a copy for its later stages. No step is taken while there are any. */
+  watched: 12,
+  listed: 13,
+  /** Whether there have been any since the host last looked. */
+  hasWatched: 14,
+  /** Stars that their groups' leaders stand for. */
+  hidden: 15,
+  /** Collisions that are foreseen. No step is taken until the host has seen them. */
+  contacts: 16,
+};
+
+export const timeOf = ({ x, y, z }: Vec3<U32>): Time => ({ whole: x, fraction: new Uint64(y, z) });
 
 export const bankStart = (bank: U32): U32 => bank.mul(cells.bankSize).add(cells.banks);
 

@@ -9,7 +9,7 @@ import { cells, deepestLevel, stepOf } from './clock.js';
 import { evaluatedCount } from './scheme.js';
 
 /** The first step is eta over this, in units of the time in which a body's force can change. It soon doubles. */
-const firstStepMargin = 16;
+export const firstStepMargin = 16;
 
 /** A function that queues the choice of every body's level. Its buffers belong to `scope`. */
 export function firstSteps(bodies: HermiteBodies, scope: Scope): () => Promise<void> {

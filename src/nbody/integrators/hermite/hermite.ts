@@ -1,19 +1,22 @@
 /** The Hermite integrator as the host sees it: the start, batches of block steps, and the last step to an output time. */
+import { VirialError } from '../../../errors.js';
 import type { U32, Wide } from '../../../kernel/index.js';
 import { allFinite, input, kernel, u32, vec3u, when } from '../../../kernel/index.js';
 import { rangeOfTargets } from '../../gravity/direct/tiled.js';
 import { gridOver } from '../../gravity/solver.js';
 import { internalTime } from '../../state/frame.js';
 import { stepsTo, timeAfter } from '../step-grid.js';
-import type { BlockSums, Direction, Progress, Stepper, StepperContext } from '../stepper.js';
+import type { BlockSums, Direction, FoundEvent, Progress, Stepper, StepperContext } from '../stepper.js';
 import { BodyFault, noFault, noProgress, noteFault } from '../stepper.js';
 import type { BlockSteps } from './block-steps.js';
-import { launchedSteps, loopedSteps, timeOf } from './block-steps.js';
+import { launchedSteps, loopedSteps } from './block-steps.js';
 import type { State } from './body.js';
 import { HermiteBodies } from './body.js';
 import type { Time } from './clock.js';
-import { cells, deepestLevel, fractionOf, wordsOf } from './clock.js';
+import { cells, deepestLevel, fractionOf, timeOf, wordsOf } from './clock.js';
 import { firstSteps } from './first-steps.js';
+import { contactIn, earliestContact, eventOf } from './groups/contacts.js';
+import { Groups } from './groups/groups.js';
 import type { Order } from './scheme.js';
 import { evaluatedCount } from './scheme.js';
 
@@ -26,6 +29,7 @@ const lap = 2 ** 30;
 export class Hermite implements Stepper {
   private current: Progress = noProgress;
   private readonly dt: number;
+  private readonly hasCollisions: boolean;
   private readonly bodies: HermiteBodies;
   private readonly schedule: BlockSums;
   private readonly blockSteps: BlockSteps;
@@ -33,16 +37,21 @@ export class Hermite implements Stepper {
   private readonly moveAll: (steps: number) => Promise<void>;
   /** Kept for a few bodies, which may be started again thousands of times. */
   private chooseFirstSteps?: () => Promise<void>;
+  private readonly revealStars?: (time: readonly number[]) => void;
   private batch = shortestBatch;
 
-  constructor({ forces, dt, eta, blockForces }: StepperContext, order: Order) {
+  constructor(context: StepperContext, order: Order) {
+    const { forces, dt, blockForces } = context;
     const { system, terms } = forces;
-    const bodies = (this.bodies = new HermiteBodies(forces, order, eta as number));
+    const bodies = (this.bodies = new HermiteBodies(context, order));
+    const groups = bodies.groups && new Groups(bodies, bodies.groups);
+    this.revealStars = groups?.revealer();
     this.dt = dt;
+    this.hasCollisions = context.events?.collisions !== undefined;
     this.schedule = blockForces(system, bodies.physics);
-    this.blockSteps = bodies.areFew ? loopedSteps(bodies) : launchedSteps(bodies, this.schedule);
+    this.blockSteps = bodies.areFew ? loopedSteps(bodies, groups) : launchedSteps(bodies, this.schedule, groups);
     this.moveAll = this.forAll('hermiteFinish', (state, body, sums, part, time) => {
-      bodies.move(state, body, sums, part, time);
+      when(bodies.takesSteps(state, body), () => bodies.move(state, body, sums, part, time));
     });
     this.evaluateAll = this.forAll('hermiteStart', (state, body, sums, _, time) => {
       const ofPairs = bodies.ratesIn(sums);
@@ -87,18 +96,27 @@ export class Hermite implements Stepper {
     };
   }
 
-  /** Its ticks are the largest steps, the two words of their fraction, and the deepest level. */
+  /**
+   * Its ticks are the largest steps, the two words of their fraction, and the deepest level. Once there have been groups
+   * they also count the hidden stars, say whether steps are taken with the work on groups, and hold any contact foreseen.
+   */
   get progress(): Progress {
     return this.current;
   }
 
   set progress(progress: Progress) {
     const { frame } = this.bodies.forces.system;
-    const { whole, low, high, deepest } = progress.ticks;
+    const { whole, low, high, deepest, hidden = 0 } = progress.ticks;
+    if (!this.bodies.groups && (hidden > 0 || this.hasCollisions)) {
+      throw new VirialError('this run has regularised groups, which need float64; go on with it on a device that has that');
+    }
     this.current = progress;
     const dt = (progress.direction * this.dt) / frame.time;
     this.bodies.timing = { dt, zero: internalTime(frame, progress.origin) + this.lapStart * dt };
-    this.bodies.buffers.clock.write(Uint32Array.of(noFault, noFault, 0, 0, whole - this.lapStart, low, high, deepest));
+    const words = new Uint32Array(cells.length);
+    words.set([noFault, noFault, 0, 0, whole - this.lapStart, low, high, deepest]);
+    words[cells.hidden] = hidden;
+    this.bodies.buffers.clock.write(words);
   }
 
   private get lapStart(): number {
@@ -113,7 +131,8 @@ export class Hermite implements Stepper {
   }
 
   isAt(time: number): boolean {
-    return stepsTo(this.current, this.dt, time) === this.current.ticks.whole;
+    const { whole, hidden } = this.current.ticks;
+    return !hidden && stepsTo(this.current, this.dt, time) === whole;
   }
 
   /** A time as the device's clock would show it. */
@@ -121,10 +140,16 @@ export class Hermite implements Stepper {
     return stepsTo(this.current, this.dt, time) - this.lapStart;
   }
 
-  /** Waits for the queued steps, takes their tally into `progress`, and gives their number. */
-  private async readClock(stepped = true): Promise<number> {
+  /** Waits for the queued steps, takes their tally into `progress`, and gives their number unless they were held up. */
+  private async readClock(stepped = true): Promise<number | undefined> {
+    const { groups, areFew } = this.bodies;
     const { clock, levels, velocity } = this.bodies.buffers;
-    const words = await clock.read();
+    let words = await clock.read();
+    const needsGroups = words[cells.watched] > 0;
+    if (needsGroups && words[0] === noFault) {
+      await this.blockSteps(wordsOf(0), 0, true);
+      words = await clock.read();
+    }
     const [fault, place] = words;
     const [inLap, low, high, deepest] = words.subarray(cells.banks);
     const whole = this.lapStart + inLap;
@@ -134,19 +159,35 @@ export class Hermite implements Stepper {
       const time = stepped ? timeAfter(this.current, this.dt, whole + fractionOf(low, high)) : undefined;
       throw new BodyFault(finite && level > deepestLevel ? 'step too short' : 'not finite', place, time);
     }
+    const hidden = words[cells.hidden];
+    // A few bodies have a kernel of their own for it, which may round otherwise, so they never go back.
+    const withGroups = needsGroups || hidden + words[cells.hasWatched] > 0 || (areFew && this.current.ticks.withGroups);
+    const ticks = { ...this.current.ticks, whole, low, high, deepest };
     this.progress = {
       ...this.current,
-      ticks: { whole, low, high, deepest },
+      ticks: groups ? { ...ticks, hidden, withGroups: Number(withGroups ?? 0) } : ticks,
       steps: this.current.steps + words[cells.blockSteps],
       bodySteps: this.current.bodySteps + words[cells.bodySteps],
     };
-    return words[cells.blockSteps];
+    if (groups && words[cells.contacts] > 0) {
+      const contact = await earliestContact(
+        groups,
+        words[cells.contacts],
+        this.time,
+        this.bodies.forces.system,
+        this.current,
+      );
+      this.current = { ...this.current, ticks: { ...this.current.ticks, ...contact } };
+      return undefined;
+    }
+    return needsGroups ? undefined : words[cells.blockSteps];
   }
 
   async start(origin: number, direction: Direction): Promise<void> {
     const { bodies } = this;
     const { system, terms } = bodies.forces;
     this.progress = { ...this.current, origin, direction, ticks: { whole: 0, low: 0, high: 0, deepest: 0 } };
+    bodies.groups?.clear();
     // Snap needs the accelerations of the first pass. A force that depends on the velocity gains one rate a pass.
     const passes = evaluatedCount(bodies.order) - (terms.dependsOnVelocity ? 0 : 1);
     for (let pass = 0; pass < passes; pass++) {
@@ -161,15 +202,22 @@ export class Hermite implements Stepper {
   async advance(time: number, most: number): Promise<boolean> {
     const { areFew, forces } = this.bodies;
     const count = Math.min(most, areFew ? 2 ** 24 : Math.min(this.batch, Math.floor(2 ** 31 / forces.system.n)));
-    const limit = this.onClock(time);
-    await this.blockSteps(wordsOf(Math.min(limit, lap)), count);
-    const hasArrived = (await this.readClock()) < count && limit <= lap;
-    this.batch = hasArrived ? shortestBatch : Math.min(2 * this.batch, longestBatch);
+    const limit = Math.min(this.onClock(time), this.onClock(contactIn(this.current)?.contactTime ?? time));
+    await this.blockSteps(wordsOf(Math.min(limit, lap)), count, this.current.ticks.withGroups === 1);
+    const taken = await this.readClock();
+    const hasArrived = taken !== undefined && taken < count && limit <= lap;
+    this.batch = hasArrived || taken === undefined ? shortestBatch : Math.min(2 * this.batch, longestBatch);
     return hasArrived;
+  }
+
+  takeEvents(): FoundEvent[] {
+    const contact = contactIn(this.current);
+    return contact ? [{ event: eventOf(contact, this.bodies.forces.system), halts: true }] : [];
   }
 
   async finish(time: number): Promise<void> {
     await this.moveAll(this.onClock(time));
+    if (this.current.ticks.hidden) this.revealStars?.(wordsOf(this.onClock(time)));
     await this.readClock();
     const { steps, bodySteps } = this.current;
     this.current = { ...this.current, steps: steps + 1, bodySteps: bodySteps + this.bodies.forces.system.n };

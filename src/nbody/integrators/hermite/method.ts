@@ -10,6 +10,7 @@ function hermiteMethod(order: Order, usual: { cluster: number; planets: number }
     name: `hermite${order}`,
     summary: `order ${order}, with a step for each body up to --dt; eta ${usual.cluster}, or ${usual.planets} for planets`,
     needs: { jerk: true, allBodies: true },
+    regularizes: true,
     settle({ dt, eta, regime, survey }) {
       const usualEta = regime === 'planetary' ? usual.planets : usual.cluster;
       return {

@@ -1,0 +1,217 @@
+/**
+ * A perturbed group, by the leapfrog of the logarithmic Hamiltonian (Mikkola & Tanikawa 1999; Preto & Tremaine 1999).
+ *
+ * Its steps are in a variable s. A kick lasts ds / U and a drift ds / (T + B), where U is the negated potential energy,
+ * T the kinetic energy and B the binding energy. A pair then keeps to its conic at any step, even a head-on one.
+ * Nine such steps make one of order 6 (Kahan & Li 1997). The method is symplectic while ds and the slow-down stay the same.
+ */
+import type { Bool, F64, U32, Variable } from '../../../../kernel/index.js';
+import {
+  bool,
+  breakLoop,
+  dot,
+  f32,
+  f64,
+  local,
+  loop,
+  rsqrt,
+  select,
+  square,
+  u32,
+  variable,
+  vec3d,
+  when,
+} from '../../../../kernel/index.js';
+import type { Limits } from './limits.js';
+import { SlowDown } from './slow-down.js';
+import type { Stars } from './stars.js';
+import { conicOf, strengthOf, tidalPull } from './stars.js';
+
+const outerWeights = [0.3921614440073141, 0.3325991367893594, -0.7062461725576393, 0.0822135962935508];
+const weights = [...outerWeights, 1 - 2 * outerWeights.reduce((a, b) => a + b), ...outerWeights.toReversed()];
+
+/** Only three stars that fall into one point need so many. */
+const mostSteps = 2 ** 22;
+/** The end is reached to this part of the whole time, and a contact to this part of its distance. */
+const closeEnough = 2 ** -36;
+
+/** The tide of the other bodies, which changes evenly over the time. */
+export interface Stretch {
+  readonly duration: F64;
+  readonly tideAtStart: readonly F64[];
+  readonly tideAtEnd: readonly F64[];
+}
+
+/** Is told of two stars that touch, which ends the steps. */
+export type OnContact = (first: U32, second: U32, elapsed: F64) => void;
+
+export class FewBody {
+  private readonly slowDown: SlowDown;
+  private readonly flow;
+  private readonly pull;
+  private readonly elapsed = variable(f64(0), 'elapsed');
+  private readonly kinetic = variable(f64(0), 'kinetic');
+  private readonly binding = variable(f64(0), 'binding');
+  /** Positions count from this star of the strongest pair, so that its separation keeps all its digits. */
+  private readonly anchor = variable(u32(0), 'anchor');
+
+  constructor(
+    private readonly stars: Stars,
+    private readonly stretch: Stretch,
+    private readonly limits: Limits,
+    hasCollisions: boolean,
+  ) {
+    this.slowDown = new SlowDown(stars, limits.negligible, hasCollisions);
+    this.flow = local(vec3d, stars.capacity, 'flow');
+    this.pull = local(vec3d, stars.capacity, 'pull');
+  }
+
+  private updateFlows(onEach?: (star: U32) => void): void {
+    const { stars, flow, kinetic } = this;
+    kinetic.set(0);
+    stars.each((star) => {
+      flow.set(star, this.slowDown.flowOf(star));
+      kinetic.increase(dot(stars.velocity.at(star), flow.at(star)).mul(stars.mass.at(star).mul(0.5)));
+      onEach?.(star);
+    });
+  }
+
+  private drift(ds: F64): void {
+    const { stars, flow } = this;
+    const dt = ds.div(this.kinetic.add(this.binding));
+    const ofAnchor = flow.at(this.anchor);
+    stars.each((star) => stars.position.set(star, stars.position.at(star).add(flow.at(star).sub(ofAnchor).mul(dt))));
+    this.elapsed.increase(dt);
+  }
+
+  private kick(ds: F64, tideRate: readonly F64[]): void {
+    const { stars, flow, pull } = this;
+    const potential = variable(f64(0), 'potential');
+    stars.each((star) => pull.set(star, vec3d(0)));
+    stars.eachPair((first, second) => {
+      const separation = stars.position.at(second).sub(stars.position.at(first));
+      const inverseDistance = rsqrt(dot(separation, separation));
+      const paced = inverseDistance.mul(this.slowDown.paceOf(first, second));
+      const perMass = separation.mul(paced.mul(square(inverseDistance)));
+      potential.increase(paced.mul(stars.mass.at(first)).mul(stars.mass.at(second)));
+      pull.set(first, pull.at(first).add(perMass.mul(stars.mass.at(second))));
+      pull.set(second, pull.at(second).sub(perMass.mul(stars.mass.at(first))));
+    });
+
+    const dt = ds.div(potential);
+    const tide = this.stretch.tideAtStart.map((start, k) => start.add(tideRate[k].mul(this.elapsed)));
+    // The tide's power, before the kick and after it.
+    const power = variable(f64(0), 'power');
+    const addPower = (star: U32): void => power.increase(dot(pull.at(star), flow.at(star)).mul(stars.mass.at(star)));
+    stars.each((star) => {
+      const tidal = tidalPull(tide, stars.position.at(star));
+      stars.velocity.set(star, stars.velocity.at(star).add(pull.at(star).add(tidal).mul(dt)));
+      pull.set(star, tidal);
+      addPower(star);
+    });
+    this.updateFlows(addPower);
+    this.binding.increase(power.mul(dt).mul(-0.5));
+  }
+
+  /** Chooses the anchor, and gives U. */
+  private reanchor(): F64 {
+    const { stars, anchor } = this;
+    const potential = variable(f64(0), 'potential');
+    const strongest = variable(f64(0), 'strongest');
+    stars.eachPair((first, second) => {
+      const { position } = stars.relative(first, second);
+      const own = rsqrt(dot(position, position)).mul(stars.mass.at(first)).mul(stars.mass.at(second));
+      potential.increase(own.mul(this.slowDown.paceOf(first, second)));
+      anchor.set(select(own.gt(strongest), second, anchor));
+      strongest.set(strongest.max(own));
+    });
+    const origin = stars.position.at(anchor);
+    stars.each((star) => stars.position.set(star, stars.position.at(star).sub(origin)));
+    return potential.get();
+  }
+
+  /**
+   * The longest step in time. A pair that makes all of U needs only even steps of its eccentric anomaly. So far as it
+   * does not, it needs steps as short as its passage.
+   */
+  private longestStep(potential: F64): F64 {
+    const { stars } = this;
+    const fastest = variable(f64(0), 'fastest');
+    const perDuration = f64(1).div(this.stretch.duration.abs());
+    stars.eachPair((first, second) => {
+      const mass = stars.mass.at(first).add(stars.mass.at(second));
+      const { distance, speedSquared, inverseAxis } = conicOf(stars.relative(first, second), mass);
+      const pace = this.slowDown.paceOf(first, second);
+      const share = pace.mul(stars.mass.at(first)).mul(stars.mass.at(second)).div(distance.mul(potential));
+      const passage = speedSquared.add(mass.div(distance)).mul(f64(1).sub(share).max(0));
+      // Near a parabola the anomaly is no measure, and the distance fallen in the whole time stands in for the axis.
+      const least = f64(f32(perDuration.mul(mass)).max(1e-30).log().mul(2 / 3).exp());
+      const speedScale = inverseAxis
+        .abs()
+        .mul(mass)
+        .add(passage)
+        .max(least.mul(1 / 16));
+      fastest.set(fastest.max(speedScale.mul(square(pace.div(distance)))));
+    });
+    return rsqrt(fastest).mul(this.limits.anomalyStep);
+  }
+
+  /** Shortens `dt` so that no two stars pass through each other, and gives whether two touch now. */
+  private approachContacts(dt: Variable<F64>, onContact: OnContact): Bool {
+    const { stars } = this;
+    const hasTouched = variable(bool(false), 'hasTouched');
+    const sense = select(this.stretch.duration.lt(0), f64(-1), 1);
+    stars.eachPair((first, second) => {
+      const orbit = stars.relative(first, second);
+      const { distance, pericenter } = conicOf(orbit, stars.mass.at(first).add(stars.mass.at(second)));
+      const reach = stars.reach(first, second);
+      const approach = dot(orbit.position, orbit.velocity).div(distance).mul(sense).neg();
+      when(approach.gt(0).and(pericenter.lt(reach)).and(hasTouched.not()), () => {
+        const gap = distance.sub(reach);
+        hasTouched.set(gap.lt(reach.mul(closeEnough)));
+        when(hasTouched, () => onContact(first, second, this.elapsed));
+        dt.set(dt.min(gap.div(approach).mul(0.5)));
+      });
+    });
+    return hasTouched.get();
+  }
+
+  /** Takes the stars through the stretch, or to a contact if `onContact` is given. Gives whether it got there. */
+  run(onContact?: OnContact): Bool {
+    const { stars, stretch, elapsed, binding } = this;
+    const tideRate = stretch.tideAtEnd.map((end, k) => end.sub(stretch.tideAtStart[k]).div(stretch.duration));
+    const outerTide = strengthOf(stretch.tideAtStart).max(strengthOf(stretch.tideAtEnd));
+    const weight = local(f64, weights.length + 2, 'weight');
+    [0, ...weights, 0].forEach((value, stage) => weight.set(stage, value));
+    const ds = variable<F64>(f64(0), 'ds');
+    const isDone = variable(bool(false), 'isDone');
+
+    loop(0, mostSteps, (step) => {
+      const left = stretch.duration.sub(elapsed);
+      isDone.set(left.abs().le(stretch.duration.abs().mul(closeEnough)));
+      when(isDone, breakLoop);
+      when(stars.count.gt(2), () => binding.set(binding.sub(this.slowDown.choose(outerTide))));
+      const potential = this.reanchor();
+      this.updateFlows();
+      when(step.eq(0), () => binding.set(potential.sub(this.kinetic)));
+
+      const longest = this.longestStep(potential).mul(potential);
+      when(longest.gt(0).not(), breakLoop);
+      ds.set(select<F64>(ds.le(longest).and(ds.gt(longest.mul(0.5))), ds, longest.mul(0.8)));
+      // The last few steps close in on the end by Newton's rule, from either side.
+      const dt = variable<F64>(left.abs(), 'dt');
+      if (onContact) {
+        isDone.set(this.approachContacts(dt, onContact));
+        when(isDone, breakLoop);
+      }
+      const size = ds.min(dt.mul(potential));
+      const signed = select(left.lt(0), size.neg(), size);
+      loop(0, weights.length + 1, (stage) => {
+        const next = weight.at(stage.add(1));
+        this.drift(weight.at(stage).add(next).mul(0.5).mul(signed));
+        when(stage.lt(weights.length), () => this.kick(next.mul(signed), tideRate));
+      });
+    });
+    return isDone.get();
+  }
+}

@@ -1,0 +1,43 @@
+/**
+ * The thresholds of regularisation.
+ *
+ * A group's *perturbation* γ is the tide across it over its own gravity, (m + M) s³ / (M d³) for a size s, a mass M and
+ * a neighbour m at d. The other bodies feel a group as one point, so the energy is uncertain by its quadrupole in that tide.
+ */
+import type { Order } from '../scheme.js';
+
+/** Stars in a group. A larger knot is left to the block steps, which is slower and as accurate. */
+export const mostInGroup = 6;
+
+export interface Limits {
+  /** Below this γ an orbit is Kepler's. A pair inside a larger group is slowed down until its γ is this. */
+  readonly negligible: number;
+  /** Above this γ a group takes in the body that perturbs it, if that lessens the neglected energy. */
+  readonly joining: number;
+  /** Above this γ there is no group, unless the neglected energy is below `energyShare` of the whole system's. */
+  readonly usual: number;
+  readonly energyShare: number;
+  /** Above this γ there is none at all. */
+  readonly most: number;
+  /** The step inside a group, in radians of eccentric anomaly. */
+  readonly anomalyStep: number;
+}
+
+/** Stars that are together already may exceed a limit by this factor, so that no group forms and breaks by turns. */
+export const lenience = 4;
+
+/** A pair that is not bound is a group only once it turns so many times faster than a bound one must. */
+export const passingFactor = 64;
+
+/** The errors that these allow fall with eta about as Hermite's own do. */
+export function limitsFor(order: Order, eta: number): Limits {
+  const fineness = Math.min(1, eta / (order === 6 ? 0.4 : 0.1));
+  return {
+    negligible: 1e-6 * fineness ** 3,
+    joining: 1e-5 * fineness ** 3,
+    usual: 1e-4,
+    energyShare: 2e-9 * fineness ** 3,
+    most: 1e-2,
+    anomalyStep: 0.3 * Math.sqrt(fineness),
+  };
+}

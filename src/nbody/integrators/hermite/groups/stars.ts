@@ -1,0 +1,150 @@
+/** The stars of a group or two in a thread's own memory, and the two-body relations among them. */
+import type { F64, Traced, U32, Vec3 } from '../../../../kernel/index.js';
+import {
+  cross,
+  dot,
+  f64,
+  local,
+  loop,
+  loopWhile,
+  rsqrt,
+  u32,
+  variable,
+  vec3,
+  vec3d,
+  when,
+} from '../../../../kernel/index.js';
+import type { Orbiter } from '../../planets/kepler.js';
+import type { HermiteBodies, State } from '../body.js';
+import type { GroupArguments } from './store.js';
+
+export type Vector = Vec3<F64>;
+export type GroupState = State & GroupArguments & Traced<HermiteBodies['sources']['parameters']>;
+
+/** A test particle's mass here, so that a centre of mass is always defined. */
+const leastMass = 1e-100;
+
+/** The acceleration at an offset in a tide, which is xx, yy, zz, xy, xz and yz. */
+export function tidalPull([xx, yy, zz, xy, xz, yz]: readonly F64[], offset: Vector): Vector {
+  return vec3(dot(vec3(xx, xy, xz), offset), dot(vec3(xy, yy, yz), offset), dot(vec3(xz, yz, zz), offset));
+}
+
+export const strengthOf = (tide: readonly F64[]): F64 => tide.map((part) => part.abs()).reduce((a, b) => a.max(b));
+
+export interface Conic {
+  readonly distance: F64;
+  readonly speedSquared: F64;
+  /** 1 / a, which is above 0 if the orbit is bound. */
+  readonly inverseAxis: F64;
+  readonly pericenter: F64;
+}
+
+export function conicOf({ position, velocity }: Orbiter, mass: F64): Conic {
+  const distanceSquared = dot(position, position);
+  const inverseDistance = rsqrt(distanceSquared);
+  const speedSquared = dot(velocity, velocity);
+  const inverseAxis = inverseDistance.mul(2).sub(speedSquared.div(mass));
+  const spin = cross(position, velocity);
+  const latus = dot(spin, spin).div(mass);
+  const eccentricity = f64(1).sub(latus.mul(inverseAxis)).max(0).sqrt();
+  return {
+    distance: distanceSquared.mul(inverseDistance),
+    speedSquared,
+    inverseAxis,
+    pericenter: latus.div(eccentricity.add(1)),
+  };
+}
+
+export class Stars {
+  readonly count = variable(u32(0), 'stars');
+  readonly place;
+  readonly mass;
+  readonly position;
+  readonly velocity;
+
+  constructor(
+    readonly state: GroupState,
+    readonly capacity: number,
+  ) {
+    this.place = local(u32, capacity, 'place');
+    this.mass = local(f64, capacity, 'mass');
+    this.position = local(vec3d, capacity, 'position');
+    this.velocity = local(vec3d, capacity, 'velocity');
+  }
+
+  each(visit: (star: U32) => void): void {
+    loop(0, this.count, visit);
+  }
+
+  /** The second of a pair comes before the first. */
+  eachPair(visit: (first: U32, second: U32) => void): void {
+    loop(1, this.count, (first) => loop(0, first, (second) => visit(first, second)));
+  }
+
+  /** The motion of one star as seen from another. */
+  relative(star: U32 | number, from: U32 | number): Orbiter {
+    return {
+      position: this.position.at(star).sub(this.position.at(from)),
+      velocity: this.velocity.at(star).sub(this.velocity.at(from)),
+    };
+  }
+
+  set(star: U32 | number, { position, velocity }: Orbiter): void {
+    this.position.set(star, position);
+    this.velocity.set(star, velocity);
+  }
+
+  /** The distance at which two stars touch. Only in a run with collisions. */
+  reach(first: U32 | number, second: U32 | number): F64 {
+    return this.state.radius.at(this.place.at(first)).add(this.state.radius.at(this.place.at(second)));
+  }
+
+  /** Appends the stars that a body stands for, with their motion relative to the leading one. */
+  load(leader: U32): void {
+    const { state, count } = this;
+    const following = variable(leader.add(1), 'following');
+    loopWhile(
+      () => following.ne(0),
+      () => {
+        const place = following.sub(1);
+        this.place.set(count, place);
+        this.mass.set(count, f64(state.properties.at(place)[0]).max(leastMass));
+        when(
+          place.eq(leader),
+          () => this.set(count, { position: vec3d(0), velocity: vec3d(0) }),
+          () => this.set(count, motionAt(state, place)),
+        );
+        count.increase(1);
+        following.set(state.next.at(place));
+      },
+    );
+  }
+
+  /** Moves the stars from `first` on so that their centre of mass has this motion, and gives their mass. */
+  centerOn(center: Orbiter, first: U32 | number = 0): F64 {
+    const mass = variable(f64(0), 'mass');
+    const moment = variable(vec3d(0), 'moment');
+    const momentum = variable(vec3d(0), 'momentum');
+    loop(first, this.count, (star) => {
+      mass.increase(this.mass.at(star));
+      moment.increase(this.position.at(star).mul(this.mass.at(star)));
+      momentum.increase(this.velocity.at(star).mul(this.mass.at(star)));
+    });
+    const shift = center.position.sub(moment.div(mass));
+    const boost = center.velocity.sub(momentum.div(mass));
+    loop(first, this.count, (star) => {
+      this.set(star, { position: this.position.at(star).add(shift), velocity: this.velocity.at(star).add(boost) });
+    });
+    return mass.get();
+  }
+}
+
+export const motionAt = (state: State, place: U32): Orbiter => ({
+  position: vec3d(state.position.at(place)),
+  velocity: vec3d(state.velocity.at(place)),
+});
+
+export function setMotionAt(state: State, place: U32, { position, velocity }: Orbiter): void {
+  state.position.set(place, position);
+  state.velocity.set(place, velocity);
+}

@@ -1,0 +1,148 @@
+/**
+ * How groups lie in the table, and what an ordinary block step must know of them.
+ *
+ * A group's *leader* is its star of the lowest place. The leader's position, velocity, rates and level are those of the
+ * centre of mass. The other stars are *hidden*: they pull on nothing and are never due, and their position and velocity
+ * are relative to the leading star. A body with zeros in the columns here is single.
+ */
+import type { DeviceBuffer } from '../../../../device/buffer.js';
+import type { Arguments, Bool, F64, OutputArray, Traced, U32 } from '../../../../kernel/index.js';
+import { dot, f32, f64, input, output, select, square, tuple, u32, vec3d, when } from '../../../../kernel/index.js';
+import { massUnit, speedUnit } from '../../../state/frame.js';
+import type { System } from '../../../state/system.js';
+import type { Regularization } from '../../stepper.js';
+import { cells } from '../clock.js';
+import type { Series } from '../scheme.js';
+import type { Limits } from './limits.js';
+import { passingFactor } from './limits.js';
+
+/** A tidal tensor, as xx, yy, zz, xy, xz and yz. */
+const tideType = tuple(f32, 6);
+/** What `surroundings.ts` finds: the tide; the strongest (m + M) / d³; that to judge by, alone and with a partner; -ḋ / d. */
+const aroundType = tuple(f32, 10);
+/** Two stars that will touch: the time until then, their places, their distance and their speed. */
+const contactType = tuple(f64, 5);
+
+/** A body's words in `marks`, which hold only within a block step. The `listed` words are the list of the watched. */
+const markNames = ['claim', 'endedLevel', 'partner', 'listed'] as const;
+export const markOf = (name: (typeof markNames)[number], body: U32): U32 =>
+  body.mul(markNames.length).add(markNames.indexOf(name));
+export const noMark = 0xffffffff;
+
+/** A claim has a place in so many bits. */
+export const placeBits = 24;
+
+const stepParameters = { standIn: output(f64), marks: output(u32), closeRate: f64, touchingPull: f64 };
+const groupParameters = {
+  ...stepParameters,
+  next: output(u32),
+  tide: output(tideType),
+  around: output(aroundType),
+  radius: input(f64),
+  contacts: output(contactType),
+  energyAllowed: f64,
+};
+export type StepArguments = Traced<typeof stepParameters> & { readonly clock: OutputArray<U32> };
+export type GroupArguments = Traced<typeof groupParameters>;
+
+export class GroupStore {
+  /** What the kernels of ordinary block steps take, and what those that work on groups take. */
+  readonly stepParameters = stepParameters;
+  readonly parameters = groupParameters;
+  readonly contacts: DeviceBuffer<F64[]>;
+  private readonly buffers;
+  /** A body that is pulled harder than this may be about to touch another. */
+  private touchingPull = 0;
+
+  constructor(
+    private readonly system: System,
+    private readonly regularization: Regularization,
+    readonly limits: Limits,
+    readonly hasCollisions: boolean,
+  ) {
+    const { table, scope, n } = system;
+    this.contacts = scope.buffer(contactType, hasCollisions ? n : 1);
+    this.buffers = {
+      // A leader's is its group's mass, and a hidden star's is -1.
+      standIn: table.column('groupMass', f64),
+      // One more than the place of the group's next star.
+      next: table.column('nextInGroup', u32),
+      tide: table.column('tide', tideType),
+      marks: scope.buffer(u32, markNames.length * n),
+      around: scope.buffer(aroundType, n),
+      radius: scope.buffer(f64, hasCollisions ? n : 1),
+      contacts: this.contacts,
+    };
+    this.takeRadii();
+  }
+
+  private takeRadii(): void {
+    const { table, frame } = this.system;
+    const { radius, mass } = table.bodies;
+    if (!this.hasCollisions || !radius) return;
+    table.upload(this.buffers.radius, (index) => radius[index] / frame.length);
+    const largest = radius.reduce((a, b) => Math.max(a, b)) / frame.length;
+    const lightest = mass.reduce((a, b) => Math.min(a, b)) / massUnit(frame);
+    const pull = Math.min(lightest / (32 * largest) ** 2, 1e100);
+    // The cluster's own pull is about 1, and may cancel one that is not far above it.
+    this.touchingPull = pull > 16 ? pull / 2 : 0;
+  }
+
+  /** Makes every body single. The table must hold the stars themselves. */
+  clear(): void {
+    const { n } = this.system;
+    this.buffers.standIn.write(new Float64Array(n));
+    this.buffers.next.write(new Uint32Array(n));
+    this.takeRadii();
+  }
+
+  get stepArguments(): Arguments<typeof stepParameters> {
+    const { standIn, marks } = this.buffers;
+    const closeRate = (this.system.frame.time / this.regularization.closeTime) ** 2;
+    return { standIn, marks, closeRate, touchingPull: this.touchingPull };
+  }
+
+  get arguments(): Arguments<typeof groupParameters> {
+    const { frame } = this.system;
+    const energy = this.regularization.energy / (massUnit(frame) * speedUnit(frame) ** 2);
+    return { ...this.buffers, ...this.stepArguments, energyAllowed: this.limits.energyShare * energy };
+  }
+
+  /** In a kernel that has `stepParameters`: a leader's group mass, -1 for a hidden star, and 0 for a single one. */
+  standInOf(state: object, body: U32): F64 {
+    return (state as StepArguments).standIn.at(body);
+  }
+
+  /** At the end of a body's step, lists it to be *watched* if it is a group or may belong in one. */
+  notice(state: object, body: U32, endedLevel: U32, scaledRates: Series, step: F64): void {
+    const args = state as StepArguments;
+    const [acceleration] = scaledRates.map((rate) => vec3d(rate));
+    const mayTouch = dot(acceleration, acceleration).ge(square(args.touchingPull));
+    const isClose = isInCloseOrbit(scaledRates, square(step).mul(args.closeRate));
+    const isWatched = args.standIn
+      .at(body)
+      .gt(0)
+      .or(this.hasCollisions ? isClose.or(mayTouch) : isClose);
+    args.marks.set(markOf('claim', body), 0);
+    args.marks.set(markOf('endedLevel', body), select(isWatched, endedLevel, noMark));
+    when(isWatched, () => args.marks.set(markOf('listed', args.clock.atomic('add', cells.watched, 1)), body));
+  }
+}
+
+/**
+ * Whether a body's acceleration, jerk and snap are those of an orbit about one neighbour with M / r³ above `closeRate`.
+ * That needs no search for the neighbour. All rates are in units of the step.
+ *
+ * With u = v / r and its radial part α, j / |a| = u - 3α r̂, and the radial part of s / |a| is 6α² - 3 (u² - α²) + 2 M / r³.
+ */
+function isInCloseOrbit(scaledRates: Series, closeRate: F64): Bool {
+  const [acceleration, jerk, snap] = scaledRates.map((rate) => vec3d(rate));
+  const perPullSquared = f64(1).div(dot(acceleration, acceleration).max(1e-200));
+  const radialSquared = square(dot(acceleration, jerk).mul(perPullSquared)).mul(0.25);
+  const transverseSquared = dot(jerk, jerk).mul(perPullSquared).sub(radialSquared.mul(4));
+  const radialSnap = dot(acceleration, snap).mul(perPullSquared);
+  const rate = radialSnap.sub(radialSquared.mul(6)).add(transverseSquared.mul(3)).mul(0.5);
+  const isBound = radialSquared.add(transverseSquared).lt(rate.mul(2));
+  // Where a body's pulls cancel these ratios mean nothing, but its step is then long.
+  return closeRate.lt(1).and(rate.gt(select(isBound, closeRate, closeRate.mul(passingFactor ** 2))));
+}
