@@ -108,7 +108,9 @@ export class Hermite implements Stepper {
     const { frame } = this.bodies.forces.system;
     const { whole, low, high, deepest, hidden = 0 } = progress.ticks;
     if (!this.bodies.groups && (hidden > 0 || this.hasCollisions)) {
-      throw new VirialError('this run has regularised groups, which need float64; go on with it on a device that has that');
+      throw new VirialError(
+        'this run has regularised groups, which need float64; go on with it on a device that has that',
+      );
     }
     this.current = progress;
     const dt = (progress.direction * this.dt) / frame.time;

@@ -145,7 +145,13 @@ export class FewBody {
       const share = pace.mul(stars.mass.at(first)).mul(stars.mass.at(second)).div(distance.mul(potential));
       const passage = speedSquared.add(mass.div(distance)).mul(f64(1).sub(share).max(0));
       // Near a parabola the anomaly is no measure, and the distance fallen in the whole time stands in for the axis.
-      const least = f64(f32(perDuration.mul(mass)).max(1e-30).log().mul(2 / 3).exp());
+      const least = f64(
+        f32(perDuration.mul(mass))
+          .max(1e-30)
+          .log()
+          .mul(2 / 3)
+          .exp(),
+      );
       const speedScale = inverseAxis
         .abs()
         .mul(mass)

@@ -1,7 +1,7 @@
 /**
  * The work on groups that follows a block step, in stages between which all threads must wait for each other.
  *
- * Each watched body looks around. Then, with a thread each, it ends its inner step and is reviewed with its partner.
+ * Each watched body looks around. Then, with a thread each, it ends its inner step and is reviewed with its partners.
  * Where stars can collide, each group then tries its next step. No result depends on the order of the list.
  */
 import { isCpu } from '../../../../device/device.js';
@@ -28,7 +28,7 @@ import { endStep, foreseeContact, reveal } from './inner-motion.js';
 import { Review, deepen } from './review.js';
 import type { GroupState } from './stars.js';
 import type { GroupStore } from './store.js';
-import { markOf, noMark, placeBits } from './store.js';
+import { markOf, noMark, placeBits, reviewedWith } from './store.js';
 import { lookAround } from './surroundings.js';
 
 /** In a watched body's step, no other may close more than this part of its distance. */
@@ -49,32 +49,34 @@ export class Groups {
     return { ...this.bodies.state, ...this.bodies.sources.buffers, ...this.store.arguments };
   }
 
-  /** Ends the steps of a watched body and of the partner that it has won, unless it is itself another's partner. */
+  /** Ends the steps of a watched body and of the partners that it has won, unless it is itself another's partner. */
   private settle(state: GroupState, body: U32, bank: U32): void {
     const { bodies, store } = this;
-    const claimOn = (place: U32): U32 => state.marks.at(markOf('claim', place));
-    const claim = claimOn(body);
+    const claim = state.marks.at(markOf('claim', body));
     const claimant = select(claim.eq(0), body, claim.and(2 ** placeBits - 1));
+    const claimed = state.marks.at(markOf('partnerCount', claimant));
+    const hasWon = variable(bool(true), 'hasWon');
+    loop(0, claimed.add(1), (turn) => {
+      hasWon.set(hasWon.and(state.marks.at(markOf('claim', reviewedWith(state, claimant, turn))).eq(claim)));
+    });
     const setLevel = (place: U32, level: U32): void => {
       state.levels.set(place, level);
       state.clock.atomic('max', bankStart(bank).add(cells.deepest), level);
       noteFault(state.clock, level.gt(deepestLevel), u32(0), place);
     };
 
-    when(claimant.eq(body).or(claimOn(claimant).ne(claim)), () => {
-      const claimed = state.marks.at(markOf('partner', body));
-      const wanted = select(claimed.eq(noMark), body, claimed);
-      const partner = select(claimant.eq(body).and(claimOn(wanted).eq(claim)), wanted, body);
-      const hasPartner = partner.ne(body);
+    when(claimant.eq(body).or(hasWon.not()), () => {
+      const partnerCount = select(hasWon, claimed, 0);
+      const isAlone = partnerCount.eq(0);
       const isCalm = variable(bool(true), 'isCalm');
-      loop(0, u32(hasPartner).add(1), (turn) => {
-        const place = select(turn.eq(0), body, partner);
+      loop(0, partnerCount.add(1), (turn) => {
+        const place = reviewedWith(state, body, turn);
         const endedLevel = state.marks.at(markOf('endedLevel', place));
         when(endedLevel.ne(noMark), () => {
           when(
             state.standIn.at(place).gt(0),
             () => isCalm.set(endStep(store, state, place, f64(bodies.stepAt(state, endedLevel))).and(isCalm)),
-            () => isCalm.set(isCalm.and(hasPartner.not())),
+            () => isCalm.set(isCalm.and(isAlone)),
           );
           const level = variable(state.levels.at(place), 'level');
           deepen(bodies, state, level, (dt) => dt.mul(f64(state.around.at(place)[9])).gt(mostClosing));
@@ -82,9 +84,9 @@ export class Groups {
         });
       });
       when(isCalm.not(), () => {
-        const [whenAlone, withPartner] = state.around.at(body).slice(7);
-        const tide = f64(select(hasPartner, withPartner, whenAlone));
-        new Review(bodies, store, state, { body, partner, tide }).run(setLevel);
+        const [whenAlone, withPartners] = state.around.at(body).slice(7);
+        const tide = f64(select(isAlone, whenAlone, withPartners));
+        new Review(bodies, store, state, { body, partnerCount, tide }).run(setLevel);
       });
     });
   }

@@ -8,6 +8,9 @@ import type { Order } from '../scheme.js';
 
 /** Stars in a group. A larger knot is left to the block steps, which is slower and as accurate. */
 export const mostInGroup = 6;
+/** A body is reviewed with up to so many neighbours, if together they stand for no more stars than this. */
+export const mostPartners = 3;
+export const mostReviewed = 8;
 
 export interface Limits {
   /** Below this γ an orbit is Kepler's. A pair inside a larger group is slowed down until its γ is this. */

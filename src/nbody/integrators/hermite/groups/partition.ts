@@ -128,8 +128,8 @@ function join({ limits, hasCollisions }: GroupStore, { state }: Stars, a: Node, 
 
 const joinGain = 8;
 
-/** `earlierOf` gives the first star of the body that a star has belonged to so far. */
-export function partition(store: GroupStore, stars: Stars, earlierOf: (star: U32) => U32, outerTide: F64): Parts {
+/** `earlier` has the first star of the body that a star has belonged to so far. */
+export function partition(store: GroupStore, stars: Stars, earlier: InputArray<U32>, outerTide: F64): Parts {
   const nodes = local(node, stars.capacity, 'nodes');
   const nodeOf = local(u32, stars.capacity, 'nodeOf');
   const firstOf = local(u32, stars.capacity, 'firstOf');
@@ -138,7 +138,7 @@ export function partition(store: GroupStore, stars: Stars, earlierOf: (star: U32
     const mass = stars.mass.at(star);
     nodes.set(star, {
       ...{ position: stars.position.at(star), velocity: stars.velocity.at(star), mass, heaviest: mass, count: f64(1) },
-      ...{ size: f64(0), inertia: f64(0), hardness: f64(0), kind: f64(kinds.loose), earlier: f64(earlierOf(star)) },
+      ...{ size: f64(0), inertia: f64(0), hardness: f64(0), kind: f64(kinds.loose), earlier: f64(earlier.at(star)) },
       radius: store.hasCollisions ? stars.state.radius.at(stars.place.at(star)) : f64(0),
     });
     nodeOf.set(star, star);

@@ -1,10 +1,10 @@
 /**
- * Reviews a watched body and its partner, and puts the parts that their stars now make in their place.
+ * Reviews a watched body and its partners, and puts the parts that their stars now make in their place.
  *
  * No forces are summed anew. What the rest of the system did to the old bodies it does to the new, and their pulls on
  * each other are replaced.
  */
-import type { Bool, F64, U32, Variable } from '../../../../kernel/index.js';
+import type { Bool, F64, InputArray, Real, U32, Variable } from '../../../../kernel/index.js';
 import {
   bool,
   cube,
@@ -17,26 +17,27 @@ import {
   record,
   select,
   square,
+  tuple,
   u32,
   variable,
   vec3d,
   when,
-  zeroLike,
 } from '../../../../kernel/index.js';
-import { interactionOf } from '../../../gravity/interaction.js';
+import { accumulate, interactionOf } from '../../../gravity/interaction.js';
 import { newton } from '../../../gravity/laws.js';
 import { zeros } from '../../../gravity/points.js';
+import { vectorAt } from '../../../gravity/solver.js';
 import type { Orbiter } from '../../planets/kepler.js';
 import type { HermiteBodies } from '../body.js';
 import { cells, deepestLevel } from '../clock.js';
 import { firstStepMargin } from '../first-steps.js';
 import { evaluatedCount } from '../scheme.js';
-import { mostInGroup } from './limits.js';
-import type { Parts } from './partition.js';
+import { mostPartners, mostReviewed } from './limits.js';
 import { partition } from './partition.js';
 import type { GroupState, Vector } from './stars.js';
 import { Stars, motionAt, setMotionAt } from './stars.js';
 import type { GroupStore } from './store.js';
+import { reviewedWith } from './store.js';
 
 /** In one step the perturbation of a group may grow by this factor, and a star may cross a multiple so many times. */
 const mostGrowth = 8;
@@ -48,17 +49,18 @@ const part = record({
   /** By the other parts. */
   acceleration: vec3d,
   mass: f64,
-  /** The mass that it has from the partner, its number of stars, and its leader's place and index. */
-  fromPartner: f64,
+  /** Its number of stars, and its leader's place and index. */
   count: f64,
   place: f64,
   leader: f64,
 });
 
-/** The bodies under review. Without a partner, `partner` is the body again. */
+/** For each star, the first star of its part. */
+type Division = InputArray<U32>;
+
 export interface Reviewed {
   readonly body: U32;
-  readonly partner: U32;
+  readonly partnerCount: U32;
   /** The largest (m + M) / d³ of all other bodies. */
   readonly tide: F64;
 }
@@ -78,13 +80,14 @@ export function deepen(
 
 export class Review {
   private readonly stars: Stars;
-  private readonly hasPartner: Bool;
   private readonly origin: Orbiter;
-  /** The partner's motion as seen from the body, the index of its first star, and the masses of the two. */
-  private readonly offset: Orbiter;
-  private readonly partnerStart = variable(u32(0), 'partnerStart');
-  private readonly masses = variable([f64(0), f64(0)], 'masses');
-  private readonly parts;
+  /** For each star: the first star of the body that it comes from, and that body's turn in the review. */
+  private readonly earlier = local(u32, mostReviewed, 'earlier');
+  private readonly turnOf = local(u32, mostReviewed, 'turnOf');
+  private readonly parts = local(part, mostReviewed, 'parts');
+  /** By turn, what all else does to a body: its rates, and then with force terms those of the pairs alone. */
+  private readonly outer;
+  private readonly rateCount: number;
 
   constructor(
     private readonly bodies: HermiteBodies,
@@ -92,40 +95,48 @@ export class Review {
     private readonly state: GroupState,
     private readonly reviewed: Reviewed,
   ) {
-    const { body, partner } = reviewed;
-    this.stars = new Stars(state, 2 * mostInGroup);
-    this.parts = local(part, 2 * mostInGroup, 'parts');
-    this.hasPartner = partner.ne(body);
-    this.origin = motionAt(state, body);
-    const { position, velocity } = motionAt(state, partner);
-    this.offset = { position: position.sub(this.origin.position), velocity: velocity.sub(this.origin.velocity) };
+    this.stars = new Stars(state, mostReviewed);
+    this.origin = motionAt(state, reviewed.body);
+    this.rateCount = evaluatedCount(bodies.order);
+    this.outer = local(tuple(vec3d, this.outerCount), mostPartners + 1, 'outer');
   }
 
-  private load(): void {
-    const { stars, reviewed, masses, partnerStart } = this;
-    loop(0, u32(this.hasPartner).add(1), (turn) => {
+  private get outerCount(): number {
+    return this.bodies.forces.terms.isEmpty ? this.rateCount : 2 * this.rateCount;
+  }
+
+  /** Gives the deepest level of the bodies. */
+  private load(): U32 {
+    const { stars, state, origin, reviewed } = this;
+    const deepest = variable(u32(0), 'deepest');
+    loop(0, reviewed.partnerCount.add(1), (turn) => {
       const first = stars.count.get();
-      const isPartner = turn.eq(1);
-      stars.load(select(isPartner, reviewed.partner, reviewed.body));
-      const mass = stars.centerOn(select(isPartner, this.offset, zeroLike(this.offset)), first);
-      masses.set(select(isPartner, [masses[0], mass], [mass, f64(0)]));
-      partnerStart.set(select(isPartner, first, stars.count));
+      const leader = reviewedWith(state, reviewed.body, turn);
+      const { position, velocity } = motionAt(state, leader);
+      stars.load(leader);
+      stars.centerOn({ position: position.sub(origin.position), velocity: velocity.sub(origin.velocity) }, first);
+      loop(first, stars.count, (star) => {
+        this.earlier.set(star, first);
+        this.turnOf.set(star, turn);
+      });
+      deepest.set(deepest.max(state.levels.at(leader)));
     });
+    return deepest.get();
   }
 
-  private eachPart({ firstOf }: Parts, visit: (first: U32) => void): void {
-    this.stars.each((star) => when(firstOf.at(star).eq(star), () => visit(star)));
+  private eachPart(division: Division, visit: (first: U32) => void): void {
+    this.stars.each((star) => when(division.at(star).eq(star), () => visit(star)));
   }
 
-  private measure(found: Parts): void {
+  /** Fills in `parts`. */
+  private measure(division: Division): void {
     const { stars, parts } = this;
     stars.each((star) => {
-      const first = found.firstOf.at(star);
+      const first = division.at(star);
       const mass = stars.mass.at(star);
       const own = {
         ...{ position: stars.position.at(star), velocity: stars.velocity.at(star), acceleration: vec3d(0), mass },
         ...{ count: f64(1), place: f64(stars.place.at(star)), leader: f64(star) },
-        fromPartner: select(star.ge(this.partnerStart), mass, 0),
       };
       const add = (): void => {
         const sum = parts.at(first);
@@ -135,16 +146,15 @@ export class Review {
           position: sum.position.add(own.position.sub(sum.position).mul(share)),
           velocity: sum.velocity.add(own.velocity.sub(sum.velocity).mul(share)),
           mass: sum.mass.add(mass),
-          fromPartner: sum.fromPartner.add(own.fromPartner),
           count: sum.count.add(1),
         });
       };
       when(first.eq(star), () => parts.set(star, own), add);
     });
-    this.eachPart(found, (first) => {
+    this.eachPart(division, (first) => {
       const own = parts.at(first);
       const acceleration = variable(vec3d(0), 'acceleration');
-      this.eachPart(found, (second) => {
+      this.eachPart(division, (second) => {
         const separation = parts.at(second).position.sub(own.position);
         const pull = separation.mul(dot(separation, separation).rsqrtCubed().mul(parts.at(second).mass));
         when(second.ne(first), () => acceleration.increase(pull));
@@ -153,98 +163,95 @@ export class Review {
     });
   }
 
-  /** The acceleration toward a unit mass with this relative motion, and its rates. */
-  private pullRates(motion: Vector[]): Vector[] {
-    const quantities = (['acceleration', 'jerk', 'snap'] as const).slice(0, evaluatedCount(this.bodies.order));
-    const terms = interactionOf(newton, quantities).terms({ motion, softening: { length: f64(0), squared: f64(0) } });
-    return terms.map(({ strength, direction }) => vec3d(direction ?? 0).mul(f64(strength)));
-  }
-
-  /** What all else does to the body and to the partner: their rates, and then those of the pairs alone. */
-  private outerRates(): Vector[][] {
-    const { bodies, state, reviewed, masses } = this;
-    const count = evaluatedCount(bodies.order);
-    const separation = select(this.hasPartner, this.offset.position, vec3d(1));
-    const closing = separation.mul(dot(separation, separation).rsqrtCubed().mul(masses[0].add(masses[1]))).neg();
-    const perMass = this.pullRates([separation, this.offset.velocity, closing]);
-    return [reviewed.body, reviewed.partner].map((place, turn) => {
-      const row = state.rates.at(place).map((rate) => vec3d(rate));
-      const mass = turn === 0 ? masses[1] : masses[0].neg();
-      const rates = [...row.slice(0, count), ...row.slice(-count)];
-      return rates.map((rate, k) => rate.sub(perMass[k % count].mul(mass)));
-    });
-  }
-
-  /** Makes a part a body of the block steps, with a first step for the pull of the other parts. */
-  private install(found: Parts, first: U32, outer: Vector[][], level: Variable<U32>): void {
-    const { bodies, state, stars, parts } = this;
+  /** A part's acceleration by the others and its rates, laid out as in `outer`; and how fast that can change. */
+  private pullOn(division: Division, first: U32): { rates: Vector[]; frequencySquared: F64 } {
+    const { parts, rateCount } = this;
     const own = parts.at(first);
-    const place = u32(own.place);
-    const count = evaluatedCount(bodies.order);
-    const inner = variable(zeroLike(outer[0].slice(0, count)), 'inner');
+    const interaction = interactionOf(newton, (['acceleration', 'jerk', 'snap'] as const).slice(0, rateCount));
+    const sums = variable<Real[]>(zeros(f64, interaction.width), 'inner');
     const frequencySquared = variable(f64(0), 'frequencySquared');
-    this.eachPart(found, (second) => {
+    this.eachPart(division, (second) => {
       when(second.ne(first), () => {
         const other = parts.at(second);
         const motion = (['position', 'velocity', 'acceleration'] as const).map((name) => other[name].sub(own[name]));
-        inner.set(this.pullRates(motion).map((rate, k) => inner[k].add(rate.mul(other.mass))));
+        const terms = interaction.terms({ motion, softening: { length: f64(0), squared: f64(0) } });
+        accumulate(sums, terms, other.mass, 'target');
         const distanceSquared = dot(motion[0], motion[0]);
         frequencySquared.increase(distanceSquared.rsqrtCubed().mul(own.mass.add(other.mass)));
         frequencySquared.increase(dot(motion[1], motion[1]).div(distanceSquared));
       });
     });
-    const share = own.fromPartner.div(own.mass);
-    const rates = outer[0].map((rate, k) =>
-      rate
-        .mul(f64(1).sub(share))
-        .add(outer[1][k].mul(share))
-        .add(inner[k % count]),
-    );
-    bodies.setRates(state, place, rates.slice(0, count), rates.slice(count));
-    const position = this.origin.position.add(own.position);
-    setMotionAt(state, place, { position, velocity: this.origin.velocity.add(own.velocity) });
+    const rates = Array.from({ length: this.outerCount }, (_, k) => vec3d(vectorAt(sums, k % rateCount)));
+    return { rates, frequencySquared };
+  }
+
+  private keepOuterRates(): void {
+    const { state, stars, earlier, rateCount } = this;
+    this.measure(earlier);
+    this.eachPart(earlier, (first) => {
+      const row = state.rates.at(stars.place.at(first));
+      const whole = [...row.slice(0, rateCount), ...row.slice(-rateCount)];
+      const outer = this.pullOn(earlier, first).rates.map((rate, k) => vec3d(whole[k]).sub(rate));
+      this.outer.set(this.turnOf.at(first), outer);
+    });
+  }
+
+  /** Makes a part a body of the block steps, with a first step for the pull of the other parts. */
+  private install(division: Division, first: U32, level: Variable<U32>): void {
+    const { bodies, state, stars, origin, rateCount } = this;
+    const own = this.parts.at(first);
+    const place = u32(own.place);
+    const inner = this.pullOn(division, first);
+    const rates = variable(inner.rates, 'rates');
+    const last = variable(place, 'last');
+    stars.each((star) => {
+      when(division.at(star).eq(first), () => {
+        const share = stars.mass.at(star).div(own.mass);
+        rates.set(this.outer.at(this.turnOf.at(star)).map((rate, k) => rates[k].add(rate.mul(share))));
+        const hidden = stars.place.at(star);
+        when(hidden.ne(place), () => {
+          setMotionAt(state, hidden, stars.relative(star, u32(own.leader)));
+          state.standIn.set(hidden, -1);
+          state.levels.set(hidden, 0);
+          state.next.set(last, hidden.add(1));
+          last.set(hidden);
+        });
+      });
+    });
+    state.next.set(last, 0);
+
+    bodies.setRates(state, place, rates.slice(0, rateCount), rates.slice(rateCount));
+    setMotionAt(state, place, {
+      position: origin.position.add(own.position),
+      velocity: origin.velocity.add(own.velocity),
+    });
     state.standIn.set(place, select(own.count.gt(1), own.mass, 0));
     state.tide.set(place, zeros(f32, 6));
     deepen(bodies, state, level, (dt) =>
       square(dt.mul(firstStepMargin / bodies.eta))
-        .mul(frequencySquared)
+        .mul(inner.frequencySquared)
         .gt(1),
     );
-
-    const last = variable(place, 'last');
-    stars.each((star) => {
-      const hidden = stars.place.at(star);
-      when(found.firstOf.at(star).eq(first).and(hidden.ne(place)), () => {
-        setMotionAt(state, hidden, stars.relative(star, u32(own.leader)));
-        state.standIn.set(hidden, -1);
-        state.levels.set(hidden, 0);
-        state.next.set(last, hidden.add(1));
-        last.set(hidden);
-      });
-    });
-    state.next.set(last, 0);
   }
 
   /** `setLevel` is given every body that results. */
   run(setLevel: (place: U32, level: U32) => void): void {
-    const { bodies, state, stars, store, reviewed, partnerStart } = this;
-    this.load();
-    const earlierOf = (star: U32): U32 => select(star.ge(partnerStart), partnerStart, 0);
-    const found = partition(store, stars, earlierOf, reviewed.tide);
+    const { bodies, state, stars, store, reviewed, earlier } = this;
+    // The next block time has been counted on from this level, so some body must keep it.
+    const deepest = this.load();
+    const { firstOf, extents } = partition(store, stars, earlier, reviewed.tide);
     const hasChanged = variable(bool(false), 'hasChanged');
-    stars.each((star) => hasChanged.set(hasChanged.or(found.firstOf.at(star).ne(earlierOf(star)))));
-    this.measure(found);
+    stars.each((star) => hasChanged.set(hasChanged.or(firstOf.at(star).ne(earlier.at(star)))));
+    when(hasChanged, () => this.keepOuterRates());
+    this.measure(firstOf);
 
-    const outer = this.outerRates();
-    // The next block time has been counted on from these levels, so some body must be due then.
-    const deepest = state.levels.at(reviewed.body).max(state.levels.at(reviewed.partner));
-    const lost = variable(u32(this.hasPartner).add(1), 'lost');
-    this.eachPart(found, (first) => {
+    const lost = variable(reviewed.partnerCount.add(1), 'lost');
+    this.eachPart(firstOf, (first) => {
       const { mass, count, place } = this.parts.at(first);
       const level = variable(select(hasChanged, deepest, state.levels.at(u32(place))), 'level');
-      when(hasChanged, () => this.install(found, first, outer, level));
+      when(hasChanged, () => this.install(firstOf, first, level));
 
-      const { size, growthSquared } = found.extents.at(first);
+      const { size, growthSquared } = extents.at(first);
       const allowed = mass
         .mul(store.limits.usual)
         .max(reviewed.tide.mul(cube(size)))

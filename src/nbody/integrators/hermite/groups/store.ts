@@ -14,20 +14,26 @@ import type { Regularization } from '../../stepper.js';
 import { cells } from '../clock.js';
 import type { Series } from '../scheme.js';
 import type { Limits } from './limits.js';
-import { passingFactor } from './limits.js';
+import { mostPartners, passingFactor } from './limits.js';
 
 /** A tidal tensor, as xx, yy, zz, xy, xz and yz. */
 const tideType = tuple(f32, 6);
-/** What `surroundings.ts` finds: the tide; the strongest (m + M) / d³; that to judge by, alone and with a partner; -ḋ / d. */
+/** What `surroundings.ts` finds: the tide; the strongest (m + M) / d³; that to judge by, alone and with partners; -ḋ / d. */
 const aroundType = tuple(f32, 10);
 /** Two stars that will touch: the time until then, their places, their distance and their speed. */
 const contactType = tuple(f64, 5);
 
 /** A body's words in `marks`, which hold only within a block step. The `listed` words are the list of the watched. */
-const markNames = ['claim', 'endedLevel', 'partner', 'listed'] as const;
+const markNames = ['claim', 'endedLevel', 'listed', 'partnerCount', 'partners'] as const;
+const markCount = markNames.length - 1 + mostPartners;
 export const markOf = (name: (typeof markNames)[number], body: U32): U32 =>
-  body.mul(markNames.length).add(markNames.indexOf(name));
+  body.mul(markCount).add(markNames.indexOf(name));
 export const noMark = 0xffffffff;
+
+/** The bodies of a review: for `turn` 0 the watched one, and then its partners. */
+export function reviewedWith({ marks }: Pick<StepArguments, 'marks'>, body: U32, turn: U32): U32 {
+  return select(turn.eq(0), body, marks.at(markOf('partners', body).add(turn).sub(1)));
+}
 
 /** A claim has a place in so many bits. */
 export const placeBits = 24;
@@ -68,7 +74,7 @@ export class GroupStore {
       // One more than the place of the group's next star.
       next: table.column('nextInGroup', u32),
       tide: table.column('tide', tideType),
-      marks: scope.buffer(u32, markNames.length * n),
+      marks: scope.buffer(u32, markCount * n),
       around: scope.buffer(aroundType, n),
       radius: scope.buffer(f64, hasCollisions ? n : 1),
       contacts: this.contacts,

@@ -1,13 +1,16 @@
 /**
- * What is around a watched body: the tide of all others, its two strongest neighbours, and how fast anything nears it.
+ * What is around a watched body: the tide of all others, its strongest neighbours, and how fast anything nears it.
  *
- * The threads of a group share the bodies out, and add up in a fixed order. If one neighbour outweighs all others and is
- * due too, the body claims it as a partner. Of rival claims the closest pair's wins, so no two reviews share a star.
+ * The threads of a group share the bodies out, and add up in a fixed order. Neighbours that outweigh all others and are
+ * due too are claimed as partners. Of rival claims the closest pair's wins, so no two reviews share a star.
  */
-import type { F64, Real, Thread, U32, Vec2 } from '../../../../kernel/index.js';
+import type { F64, Real, Thread, U32, Variable } from '../../../../kernel/index.js';
 import {
   barrier,
+  bool,
   cube,
+  flatten,
+  loopWhile,
   dot,
   f32,
   f64,
@@ -19,7 +22,6 @@ import {
   tuple,
   u32,
   variable,
-  vec3,
   vec3d,
   when,
 } from '../../../../kernel/index.js';
@@ -27,82 +29,89 @@ import { pairOf, zeros } from '../../../gravity/points.js';
 import type { HermiteBodies } from '../body.js';
 import type { Time } from '../clock.js';
 import { shallowestAt } from '../clock.js';
+import { mostPartners, mostReviewed } from './limits.js';
 import type { GroupState } from './stars.js';
 import { motionAt, strengthOf } from './stars.js';
 import type { GroupStore } from './store.js';
-import { markOf, noMark, placeBits } from './store.js';
+import { markOf, placeBits, reviewedWith } from './store.js';
 
-/** A neighbour is a partner if its tide is so many times the next one's. Otherwise no group of the two could hold. */
+/** Neighbours are partners if their tides are so many times the next one's. Otherwise no group of them could hold. */
 const dominance = 64;
+
+interface Neighbor {
+  /** (m + M) / d³ */
+  readonly rate: Real;
+  /** Float32 holds any place exactly. */
+  readonly place: Real;
+}
 
 interface Findings {
   readonly tide: Real[];
-  /** The largest two of (m + M) / d³, and the place that has the first. Float32 holds any place exactly. */
-  readonly first: Real;
-  readonly second: Real;
-  readonly nearest: Real;
   /** The largest -ḋ / d. */
   readonly approach: Real;
+  /** The strongest first. */
+  readonly neighbors: Neighbor[];
 }
 
-const asRow = ({ tide, first, second, nearest, approach }: Findings): Real[] => [
-  ...tide,
-  first,
-  second,
-  nearest,
-  approach,
-];
+const neighborCount = mostPartners + 1;
+const rowLength = 7 + 2 * neighborCount;
 
-function fromRow(row: Real[]): Findings {
-  const [first, second, nearest, approach] = row.slice(6);
-  return { tide: row.slice(0, 6), first, second, nearest, approach };
-}
-
-const combined = (a: Findings, b: Findings): Findings => ({
-  tide: a.tide.map((part, k) => part.add(b.tide[k])),
-  first: a.first.max(b.first),
-  second: a.first.min(b.first).max(a.second).max(b.second),
-  nearest: select(b.first.gt(a.first), b.nearest, a.nearest),
-  approach: a.approach.max(b.approach),
+const fromRow = (row: Real[]): Findings => ({
+  tide: row.slice(0, 6),
+  approach: row[6],
+  neighbors: Array.from({ length: neighborCount }, (_, k) => ({ rate: row[7 + 2 * k], place: row[8 + 2 * k] })),
 });
+
+function include(found: Variable<Findings>, { tide, approach, neighbors }: Findings): void {
+  found.set({ ...found, tide: found.tide.map((part, k) => part.add(tide[k])), approach: found.approach.max(approach) });
+  for (const newcomer of neighbors) {
+    when(newcomer.rate.gt(found.neighbors[mostPartners].rate), () => {
+      let moving = newcomer;
+      const ranked = found.neighbors.map((held) => {
+        const isStronger = moving.rate.gt(held.rate);
+        const staying = select(isStronger, moving, held);
+        moving = select(isStronger, held, moving);
+        return staying;
+      });
+      found.set({ ...found, neighbors: ranked });
+    });
+  }
+}
 
 /** Only the first thread gets the whole result. */
 function search(bodies: HermiteBodies, state: GroupState, body: U32, { local, groupSize }: Thread): Findings {
   const { points, real, softeningType } = bodies.physics;
   const self = points.load(state.points, body);
-  const noSoftening: Vec2<Real> = softeningType(0);
-  const found = variable(fromRow(zeros(real, 10)), 'found');
+  const found = variable(fromRow(zeros(real, rowLength)), 'found');
   const meet = (place: U32): void => {
     const other = points.load(state.points, place);
-    const [separation, velocity] = pairOf(self, other, noSoftening).motion;
-    const inverseDistance = select(place.ne(body), rsqrt(dot(separation, separation)), 0);
-    const { x, y, z } = separation.mul(inverseDistance);
+    const [separation, velocity] = pairOf(self, other, softeningType(0)).motion;
+    // A hidden star lies out of the way, where this is 0.
+    const distanceSquared = dot(separation, separation);
+    const inverseDistance = select(place.ne(body).and(distanceSquared.lt(1e36)), rsqrt(distanceSquared), 0);
+    const direction = separation.mul(inverseDistance);
+    const { x, y, z } = direction;
     const closeness = cube(inverseDistance);
     const strength = other.mass.mul(closeness);
-    const stretch = vec3(x, y, z).mul(strength.mul(3));
-    const squeezed = [stretch.x.mul(x), stretch.y.mul(y), stretch.z.mul(z)].map((part) => part.sub(strength));
-    found.set(
-      combined(found, {
-        tide: [...squeezed, stretch.x.mul(y), stretch.x.mul(z), stretch.y.mul(z)],
-        first: self.mass.mul(closeness).add(strength),
-        second: real(0),
-        nearest: real(place),
-        approach: dot(vec3(x, y, z), velocity)
-          .mul(inverseDistance)
-          .neg(),
-      }),
-    );
+    const stretch = direction.mul(strength.mul(3));
+    const diagonal = [stretch.x.mul(x), stretch.y.mul(y), stretch.z.mul(z)].map((part) => part.sub(strength));
+    include(found, {
+      tide: [...diagonal, stretch.x.mul(y), stretch.x.mul(z), stretch.y.mul(z)],
+      approach: dot(direction, velocity).mul(inverseDistance).neg(),
+      neighbors: [{ rate: self.mass.mul(closeness).add(strength), place: real(place) }],
+    });
   };
   loop(local, state.n, meet, { step: groupSize, unroll: 4 });
   if (groupSize === 1) return found;
 
-  const rows = shared(tuple(real, 10), groupSize / 2, 'rows');
-  for (let half = groupSize / 2; half >= 1; half /= 2) {
+  const rows = shared(tuple(real, rowLength), groupSize / 2, 'rows');
+  loop(1, Math.log2(groupSize) + 1, (round) => {
+    const half = u32(groupSize).shr(round);
     barrier();
-    when(local.ge(half).and(local.lt(2 * half)), () => rows.set(local.sub(half), asRow(found)));
+    when(local.ge(half).and(local.lt(half.mul(2))), () => rows.set(local.sub(half), flatten(found) as Real[]));
     barrier();
-    when(local.lt(half), () => found.set(combined(found, fromRow(rows.at(local)))));
-  }
+    when(local.lt(half), () => include(found, fromRow(rows.at(local))));
+  });
   return found;
 }
 
@@ -128,6 +137,64 @@ function outerTide(bodies: HermiteBodies, state: GroupState, body: U32, now: Tim
   return [alongX.x, alongY.y, alongZ.z, alongX.y, alongX.z, alongY.z];
 }
 
+function starsIn(state: GroupState, leader: U32): U32 {
+  const count = variable(u32(1), 'count');
+  const following = variable(state.next.at(leader), 'following');
+  loopWhile(
+    () => following.ne(0),
+    () => {
+      count.increase(1);
+      following.set(state.next.at(following.sub(1)));
+    },
+  );
+  return count.get();
+}
+
+/** Writes down what was found, and claims as many of the strongest neighbours as stand out and can be had. */
+function conclude(store: GroupStore, state: GroupState, body: U32, now: Time, found: Findings, outer: F64[]): void {
+  const rates = found.neighbors.map(({ rate }) => f64(rate).add(strengthOf(outer)));
+  const places = found.neighbors.map(({ place }) => u32(place));
+  const standsOut = rates.slice(1).map((next, k) => rates[k].gt(next.mul(dominance)));
+  if (store.hasCollisions) {
+    const distance = length(motionAt(state, places[0]).position.sub(motionAt(state, body).position));
+    standsOut[0] = standsOut[0].or(distance.lt(state.radius.at(body).add(state.radius.at(places[0])).mul(8)));
+  }
+
+  const partners = variable(u32(0), 'partners');
+  const beyond = variable(rates[0], 'beyond');
+  when(
+    standsOut.reduce((a, b) => a.or(b)),
+    () => {
+      let stars = starsIn(state, body);
+      let areFree = bool(true);
+      standsOut.forEach((isApart, k) => {
+        const isDue = found.neighbors[k].rate.gt(0).and(state.levels.at(places[k]).ge(shallowestAt(now)));
+        stars = stars.add(starsIn(state, places[k]));
+        areFree = areFree.and(isDue).and(stars.le(mostReviewed));
+        state.marks.set(markOf('partners', body).add(k), places[k]);
+        partners.set(select(areFree.and(isApart), u32(k + 1), partners));
+        beyond.set(select(areFree.and(isApart), rates[k + 1], beyond));
+      });
+    },
+  );
+  state.marks.set(markOf('partnerCount', body), partners);
+  const claim = f32(rates[0]).bitcast('u32').shr(23).max(1).shl(placeBits).or(body);
+  when(partners.gt(0), () => {
+    loop(0, partners.add(1), (turn) =>
+      state.marks.atomic('max', markOf('claim', reviewedWith(state, body, turn)), claim),
+    );
+  });
+
+  // A group whose partner is not yet due waits for it, unless that comes four times as near.
+  const whenAlone = select(standsOut[0], rates[1].max(rates[0].mul(1 / dominance)), rates[0]);
+  const tide = found.tide.map((part, k) => f64(part).add(outer[k]));
+  const row = [...tide, rates[0], whenAlone, beyond, f64(found.approach)];
+  state.around.set(
+    body,
+    row.map((value) => f32(value.min(1e37).max(-1e37))),
+  );
+}
+
 /** All threads of a group must call this together, and their number must be a power of two. */
 export function lookAround(
   bodies: HermiteBodies,
@@ -140,30 +207,6 @@ export function lookAround(
   const found = search(bodies, state, body, thread);
   when(thread.local.eq(0), () => {
     const outer = bodies.forces.terms.isEmpty ? zeros(f64, 6) : outerTide(bodies, state, body, now);
-    const first = f64(found.first).add(strengthOf(outer));
-    const second = f64(found.second).add(strengthOf(outer));
-    const nearest = u32(found.nearest);
-    let isPartner = first.gt(second.mul(dominance));
-    if (store.hasCollisions) {
-      const distance = length(motionAt(state, nearest).position.sub(motionAt(state, body).position));
-      isPartner = isPartner.or(distance.lt(state.radius.at(body).add(state.radius.at(nearest)).mul(8)));
-    }
-    // A group whose partner is not yet due waits for it, unless that comes four times as near.
-    const whenAlone = select(isPartner, second.max(first.mul(1 / dominance)), first);
-    const tide = found.tide.map((part, k) => f64(part).add(outer[k]));
-    const row = [...tide, first, whenAlone, second, f64(found.approach)];
-    state.around.set(
-      body,
-      row.map((value) => f32(value.min(1e37).max(-1e37))),
-    );
-
-    const isFree = state.levels.at(nearest).ge(shallowestAt(now)).and(state.standIn.at(nearest).ge(0));
-    const isClaimed = isPartner.and(isFree).and(nearest.ne(body));
-    state.marks.set(markOf('partner', body), select(isClaimed, nearest, noMark));
-    when(isClaimed, () => {
-      const claim = f32(first).bitcast('u32').shr(23).max(1).shl(placeBits).or(body);
-      state.marks.atomic('max', markOf('claim', body), claim);
-      state.marks.atomic('max', markOf('claim', nearest), claim);
-    });
+    conclude(store, state, body, now, found, outer);
   });
 }
