@@ -123,7 +123,17 @@ interface Model {
   load(): Promise<Make>;
 }
 
-const cluster: readonly Parameter[] = ['n', 'seed', 'imf', 'minMass', 'maxMass', 'mass', 'halfMassRadius', 'binaries', 'binaryA'];
+const cluster: readonly Parameter[] = [
+  'n',
+  'seed',
+  'imf',
+  'minMass',
+  'maxMass',
+  'mass',
+  'halfMassRadius',
+  'binaries',
+  'binaryA',
+];
 const galaxy: readonly Parameter[] = ['n', 'seed', 'discMass', 'scaleLength', 'bulgeRatio', 'haloRatio', 'toomreQ'];
 const orbit: readonly Parameter[] = ['pericenter', 'eccentricity', 'separation', 'inclinations', 'pericenterArguments'];
 

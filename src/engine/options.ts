@@ -77,7 +77,9 @@ export async function describeOptions(): Promise<Record<string, Described[]>> {
     import('../cli/input.js'),
   ]);
   const described = (options: readonly Option[]): Described[] =>
-    options.filter(({ negate }) => !negate).map((option) => ({ name: keywordOf(option), help: option.description, choices: option.argChoices }));
+    options
+      .filter(({ negate }) => !negate)
+      .map((option) => ({ name: keywordOf(option), help: option.description, choices: option.argChoices }));
   const outputs = described(addOutputOptions(new Command()).options);
   return {
     simulation: described(ofSimulation),

@@ -44,6 +44,7 @@ await withRanks(async (ranks) => {
       1e-13,
     ],
     Hermite: [cluster(90, 7), { gravity: direct({ softening: 0.05 }), integrator: hermite6() }, 1e-13],
+    'regularised binaries': [plummer({ n: 90, binaries: 0.3, binaryA: [1e-4, 1e-3] }), {}, 1e-7],
     'the tree': [
       cluster(3001, 5),
       { gravity: tree({ softening, theta: 0.4 }), integrator: leapfrog({ dt: 0.002 }) },

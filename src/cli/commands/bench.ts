@@ -27,6 +27,7 @@ const benchmarks: Record<string, () => Promise<Benchmark>> = {
   pm: async () => (await import('../../benchmarks/cosmology.js')).benchPm,
   treepm: async () => (await import('../../benchmarks/cosmology.js')).benchTreePm,
   hermite: async () => (await import('../../benchmarks/hermite.js')).benchHermite,
+  binaries: async () => (await import('../../benchmarks/binaries.js')).benchBinaries,
   asteroids: async () => (await import('../../benchmarks/planets.js')).benchAsteroids,
   ensemble: async () => (await import('../../benchmarks/planets.js')).benchEnsemble,
 };

@@ -25,7 +25,11 @@ async function list(inputs: string[], flags: Flags): Promise<void> {
     ...ids,
     ...[semiMajorAxis, eccentricity, period, bindingEnergy],
   ]);
-  if (out !== undefined) await writeAtomically(out, csvChunks(header, rows.length, (row) => rows[row]));
+  if (out !== undefined)
+    await writeAtomically(
+      out,
+      csvChunks(header, rows.length, (row) => rows[row]),
+    );
 
   const bindingEnergy = bindingEnergyOf(binaries);
   const count = `${rows.length.toLocaleString('en')} ${rows.length === 1 ? 'binary' : 'binaries'}`;
@@ -33,8 +37,16 @@ async function list(inputs: string[], flags: Flags): Promise<void> {
   const spell = (cell: number | bigint): string => (typeof cell === 'bigint' ? String(cell) : short(cell, 5));
   if (out !== undefined) lines.push(`wrote them to ${out}`);
   else if (rows.length > 0) lines.push(table([header, ...rows.slice(0, mostPrinted).map((row) => row.map(spell))]));
-  if (out === undefined && rows.length > mostPrinted) lines.push(`these are the ${mostPrinted} hardest; --out writes all`);
-  const result = { n: bodies.n, time: bodies.time, binaries: rows.length, bindingEnergy, units: bodies.units.name, out };
+  if (out === undefined && rows.length > mostPrinted)
+    lines.push(`these are the ${mostPrinted} hardest; --out writes all`);
+  const result = {
+    n: bodies.n,
+    time: bodies.time,
+    binaries: rows.length,
+    bindingEnergy,
+    units: bodies.units.name,
+    out,
+  };
   report(flags, result, lines.join('\n'));
 }
 

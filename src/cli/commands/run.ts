@@ -7,7 +7,14 @@ import { type InputFlags, addInputOptions } from '../input.js';
 import { withBodiesOnDevice } from '../job.js';
 import { defineCommand } from '../options.js';
 import type { EventFlags, IntegratorFlags, PhysicsFlags } from '../physics.js';
-import { addEventOptions, addGroupOptions, addIntegratorOptions, addPhysicsOptions, eventRules, physicsOptions } from '../physics.js';
+import {
+  addEventOptions,
+  addGroupOptions,
+  addIntegratorOptions,
+  addPhysicsOptions,
+  eventRules,
+  physicsOptions,
+} from '../physics.js';
 import { type OutputFlags, addOutputOptions } from '../run-options.js';
 import { type TechniqueFlags, addTechniqueOption, withTechnique } from '../technique.js';
 
@@ -26,7 +33,9 @@ export function register(program: Command): void {
   const example = 'virial run --model plummer --n 4096 --until 1 --out end.csv';
   const command = defineCommand(program, 'run', 'Evolve bodies from files or a model', example);
   addTechniqueOption(
-    addInputOptions(addEventOptions(addPhysicsOptions(addGroupOptions(addIntegratorOptions(addOutputOptions(command)))))),
+    addInputOptions(
+      addEventOptions(addPhysicsOptions(addGroupOptions(addIntegratorOptions(addOutputOptions(command))))),
+    ),
   );
   command.action(async (inputs: string[], flags: RunFlags) => {
     const { drive, withSession } = await import('../drive.js');

@@ -1,18 +1,19 @@
 /** Hermite's method at orders 4 and 6, with its defaults. */
-import { powerOfTwoBelow } from '../../state/frame.js';
+import { fewBodies, powerOfTwoBelow } from '../../state/frame.js';
 import type { Method } from '../method.js';
 import { Hermite } from './hermite.js';
 import type { Order } from './scheme.js';
 
-/** Planets go round so often that the errors of a cluster's eta would show in their orbits. */
+/** Planets go round so often that the errors of a cluster's eta would show in their orbits. A few stars can afford theirs. */
 function hermiteMethod(order: Order, usual: { cluster: number; planets: number }): Method {
   return {
     name: `hermite${order}`,
-    summary: `order ${order}, with a step for each body up to --dt; eta ${usual.cluster}, or ${usual.planets} for planets`,
+    summary: `order ${order}, with a step for each body up to --dt; eta ${usual.cluster}, or ${usual.planets} for planets and a few stars`,
     needs: { jerk: true, allBodies: true },
     regularizes: true,
     settle({ dt, eta, regime, survey }) {
-      const usualEta = regime === 'planetary' ? usual.planets : usual.cluster;
+      const areFewStars = regime === 'collisional' && survey.principal <= fewBodies;
+      const usualEta = regime === 'planetary' || areFewStars ? usual.planets : usual.cluster;
       return {
         dt: dt ?? powerOfTwoBelow(survey.dynamicalTime / 4),
         eta: eta ?? usualEta,

@@ -30,6 +30,11 @@ import { conicOf, strengthOf, tidalPull } from './stars.js';
 const outerWeights = [0.3921614440073141, 0.3325991367893594, -0.7062461725576393, 0.0822135962935508];
 const weights = [...outerWeights, 1 - 2 * outerWeights.reduce((a, b) => a + b), ...outerWeights.toReversed()];
 
+/**
+ * A step across a pericentre that it does not resolve has an error of the order of (ds × the others' share of U)².
+ * So it is resolved until that share is below this times the step in anomaly.
+ */
+const pureShare = 0.1;
 /** Only three stars that fall into one point need so many. */
 const mostSteps = 2 ** 22;
 /** The end is reached to this part of the whole time, and a contact to this part of its distance. */
@@ -143,7 +148,10 @@ export class FewBody {
       const { distance, speedSquared, inverseAxis } = conicOf(stars.relative(first, second), mass);
       const pace = this.slowDown.paceOf(first, second);
       const share = pace.mul(stars.mass.at(first)).mul(stars.mass.at(second)).div(distance.mul(potential));
-      const passage = speedSquared.add(mass.div(distance)).mul(f64(1).sub(share).max(0));
+      const impurity = f64(1)
+        .sub(share)
+        .div(pureShare * this.limits.anomalyStep);
+      const passage = speedSquared.add(mass.div(distance)).mul(impurity.max(0).min(1));
       // Near a parabola the anomaly is no measure, and the distance fallen in the whole time stands in for the axis.
       const least = f64(
         f32(perDuration.mul(mass))
@@ -155,7 +163,7 @@ export class FewBody {
       const speedScale = inverseAxis
         .abs()
         .mul(mass)
-        .add(passage)
+        .max(passage)
         .max(least.mul(1 / 16));
       fastest.set(fastest.max(speedScale.mul(square(pace.div(distance)))));
     });

@@ -17,8 +17,13 @@ export interface Limits {
   readonly negligible: number;
   /** Above this γ a group takes in the body that perturbs it, if that lessens the neglected energy. */
   readonly joining: number;
-  /** Above this γ there is no group, unless the neglected energy is below `energyShare` of the whole system's. */
-  readonly usual: number;
+  /**
+   * Above these there is no group, unless the neglected energy is below `energyShare` of the whole system's. Block steps
+   * follow one passage cheaply, a binary's many orbits dearly, and those of a multiple most dearly.
+   */
+  readonly ofPassage: number;
+  readonly ofBinary: number;
+  readonly ofMultiple: number;
   readonly energyShare: number;
   /** Above this γ there is none at all. */
   readonly most: number;
@@ -38,9 +43,11 @@ export function limitsFor(order: Order, eta: number): Limits {
   return {
     negligible: 1e-6 * fineness ** 3,
     joining: 1e-5 * fineness ** 3,
-    usual: 1e-4,
+    ofPassage: 1e-4 * fineness ** 5,
+    ofBinary: 1e-4 * fineness ** 2,
+    ofMultiple: 1e-4,
     energyShare: 2e-9 * fineness ** 3,
     most: 1e-2,
-    anomalyStep: 0.3 * Math.sqrt(fineness),
+    anomalyStep: 0.2 * Math.sqrt(fineness),
   };
 }

@@ -32,6 +32,10 @@ const kinds = { loose: 0, knot: 1, group: 2 };
 const mixed = -1;
 /** A pair that is passing counts as so many times its present size. */
 const passingSize = 8;
+/** A passage is short beside the changes of the tide around it, so of the energy neglected in a joined group little stays. */
+const joinGain = 8;
+/** A bound group stays one for as long as its perturbation is this part of a negligible one. */
+const isolation = 1e-3;
 /** The time transformation needs a second mass that is not lost in the rounding of the first. */
 const leastMassRatio = 1e-10;
 
@@ -80,15 +84,15 @@ function join({ limits, hasCollisions }: GroupStore, { state }: Stars, a: Node, 
   const isTogether = a.earlier.eq(b.earlier).and(a.earlier.ne(mixed));
   const slack = select(isTogether, f64(lenience), 1);
 
-  const isAllowedAt = (size: F64): Bool => {
+  const isAllowedAt = (size: F64, limit: F64 | number): Bool => {
     const perturbation = tide.mul(cube(size)).div(mass.mul(slack));
     const neglected = tide.mul(reducedMass).mul(square(size)).div(slack);
-    return perturbation.lt(limits.usual).or(perturbation.lt(limits.most).and(neglected.lt(state.energyAllowed)));
+    return perturbation.lt(limit).or(perturbation.lt(limits.most).and(neglected.lt(state.energyAllowed)));
   };
   const isPair = count.eq(2);
   const isBound = inverseAxis.gt(0);
   const majorAxis = f64(2).div(inverseAxis.max(1e-50));
-  const isLasting = isPair.and(isBound).and(isAllowedAt(majorAxis));
+  const isLasting = isPair.and(isBound).and(isAllowedAt(majorAxis, limits.ofBinary));
   const pairSize = select(isLasting, majorAxis, majorAxis.min(distance.mul(passingSize)));
   const size = select(isPair, pairSize, distance.add(a.size.max(b.size)));
 
@@ -103,13 +107,15 @@ function join({ limits, hasCollisions }: GroupStore, { state }: Stars, a: Node, 
     const isBetterJoined = isPerturbed.and(apart.mul(slack).mul(joinGain).gt(asOne));
     return part.kind.eq(kinds.knot).or(part.kind.eq(kinds.group).and(isBetterJoined));
   };
-  const isWanted = isPair.and(isQuick).or(needsOther(a, b)).or(needsOther(b, a));
+  const isUndisturbed = isTogether.and(isBound).and(tide.mul(cube(size)).lt(mass.mul(limits.negligible * isolation)));
+  const isWanted = isPair.and(isQuick).or(needsOther(a, b)).or(needsOther(b, a)).or(isUndisturbed);
+  const isAllowed = isLasting.or(isAllowedAt(size, select(isPair, f64(limits.ofPassage), limits.ofMultiple)));
 
   const reach = a.radius.add(b.radius).mul(slack.add(7).mul(0.5));
   const mayTouch = hasCollisions ? distance.lt(reach).and(pericenter.lt(reach.mul(0.5))) : bool(false);
   const heaviest = a.heaviest.max(b.heaviest);
   const isPossible = count.le(mostInGroup).and(mass.sub(heaviest).gt(mass.mul(leastMassRatio)));
-  const isGroup = isWanted.and(isAllowedAt(size)).or(mayTouch).and(isPossible);
+  const isGroup = isWanted.and(isAllowed).or(mayTouch).and(isPossible);
 
   const inner = a.hardness.max(b.hardness);
   const passing = select(isPair, speedSquared.mul(passingSize ** 2), speedSquared.add(inner.mul(2)));
@@ -125,8 +131,6 @@ function join({ limits, hasCollisions }: GroupStore, { state }: Stars, a: Node, 
   };
   return { parent, growthSquared: select(isLasting, f64(0), passing) };
 }
-
-const joinGain = 8;
 
 /** `earlier` has the first star of the body that a star has belonged to so far. */
 export function partition(store: GroupStore, stars: Stars, earlier: InputArray<U32>, outerTide: F64): Parts {

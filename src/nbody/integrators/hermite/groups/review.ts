@@ -253,7 +253,7 @@ export class Review {
 
       const { size, growthSquared } = extents.at(first);
       const allowed = mass
-        .mul(store.limits.usual)
+        .mul(store.limits.ofMultiple)
         .max(reviewed.tide.mul(cube(size)))
         .mul(mostGrowth);
       deepen(bodies, state, level, (dt) => {
