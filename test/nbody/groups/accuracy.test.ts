@@ -58,10 +58,18 @@ test('the averaged tide of a distant star changes a binary as IAS15 finds', asyn
 });
 
 test('so does the tide of an external potential', async () => {
-  const start = bodiesOf(moved(binary(1, { inclination: 1.2, argumentOfPericenter: 0.7 }), [2000, 0, 0], [0, 2.2, 0]));
+  const start = bodiesOf(
+    moved(binary(1, { inclination: 1.2, argumentOfPericenter: 0.7 }), [2000, 0, 0], [0, 2.2, 0]),
+    field(5, 1e6),
+  );
   const external = ['point:mass=1e4'];
-  const found = await evolved(device, start, 1e4, { external, regularize: true, integrator: hermite6({ eta: 0.4 }) });
-  const followed = await evolved(device, start, 1e4, { external, regularize: false });
+  const found = await evolved(device, start, 2500, { external, regularize: true, integrator: hermite6({ eta: 0.4 }) });
+  const followed = await evolved(device, start, 2500, {
+    external,
+    regularize: false,
+    integrator: hermite6({ eta: 0.1 }),
+  });
+  expect(found.steps).toBeLessThan(500);
   const change = ({ bodies }) => orbitOf(bodies).eccentricity - 0.5;
   expect(Math.abs(change(followed))).toBeGreaterThan(1e-3);
   expect(change(found) / change(followed)).toBeCloseTo(1, 1.5);

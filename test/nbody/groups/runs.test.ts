@@ -85,11 +85,13 @@ test('stars that a third drives together merge where IAS15 has them touch', asyn
 test('a crowd of large stars has the collisions that IAS15 finds', async () => {
   const start = { ...plummer({ n: 70 }), radius: new Float64Array(70).fill(0.012) };
   const events = { collisions: 'merge' } as const;
-  const found = await evolved(device, start, 2, { events });
-  const expected = await evolved(device, start, 2, { events, integrator: ias15() });
+  const found = await evolved(device, start, 1.5, { events });
+  const expected = await evolved(device, start, 1.5, { events, integrator: ias15() });
   expect(expected.events.length).toBeGreaterThan(1);
-  expect(found.events.map(({ id, other }) => [id, other])).toEqual(expected.events.map(({ id, other }) => [id, other]));
-  found.events.forEach(({ time }, k) => expect(time).toBeCloseTo(expected.events[k].time, 3));
+  const pairsIn = ({ events }) => events.map(({ id, other }) => new Set([id, other]));
+  expect(pairsIn(found)).toEqual(pairsIn(expected));
+  expect(found.error).toBeLessThan(1e-6);
+  found.events.forEach(({ time }, k) => expect(time).toBeCloseTo(expected.events[k].time, 4));
 });
 
 test('hard binaries do not flatter the energy error', async () => {

@@ -25,7 +25,7 @@ export async function earliestContact(
   const listed = Array.from({ length: count }, (_, row): Contact => {
     const [ahead, contactFirst, contactSecond, distance, speed] = rows.subarray(5 * row);
     return {
-      ...{ contactTime: now + ahead * frame.time, contactFirst, contactSecond },
+      ...{ contactTime: now + progress.direction * ahead * frame.time, contactFirst, contactSecond },
       ...{ contactDistance: distance * frame.length, contactSpeed: speed * speedUnit(frame) },
     };
   });

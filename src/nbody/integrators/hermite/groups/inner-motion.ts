@@ -104,7 +104,7 @@ export function foreseeContact({ limits }: GroupStore, state: GroupState, leader
       const { position, velocity } = stars.relative(first, second);
       const places = [first, second].map((star) => f64(stars.place.at(star)));
       const slot = state.clock.atomic('add', cells.contacts, 1);
-      state.contacts.set(slot, [elapsed, ...places, length(position), length(velocity)]);
+      state.contacts.set(slot, [elapsed.abs(), ...places, length(position), length(velocity)]);
     });
   });
 }

@@ -7,9 +7,8 @@
  */
 import type { Bool, F64, InputArray, U32, ValueOf } from '../../../../kernel/index.js';
 import {
-  bool,
   cube,
-  dot,
+  length,
   f64,
   local,
   loop,
@@ -22,6 +21,7 @@ import {
   when,
 } from '../../../../kernel/index.js';
 import { lenience, mostInGroup, passingFactor } from './limits.js';
+import { leastGap } from './search.js';
 import type { Stars } from './stars.js';
 import { conicOf } from './stars.js';
 import type { GroupStore } from './store.js';
@@ -73,13 +73,20 @@ interface Joined {
   readonly growthSquared: F64;
 }
 
+/** (m + M) / d³, with d between the surfaces of any stars that can collide, so that no group is hit unawares. */
+function rateBetween(a: Node, b: Node, moreMass: F64 | number): F64 {
+  const distance = length(b.position.sub(a.position));
+  const gap = distance.sub(a.radius).sub(b.radius).max(distance.mul(leastGap));
+  return a.mass.add(b.mass).add(moreMass).div(cube(gap));
+}
+
 /** `tide` is the largest (m + M) / d³ of all else. */
-function join({ limits, hasCollisions }: GroupStore, { state }: Stars, a: Node, b: Node, tide: F64): Joined {
+function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node, tide: F64): Joined {
   const mass = a.mass.add(b.mass);
   const share = b.mass.div(mass);
   const reducedMass = a.mass.mul(share);
   const orbit = { position: b.position.sub(a.position), velocity: b.velocity.sub(a.velocity) };
-  const { distance, speedSquared, inverseAxis, pericenter } = conicOf(orbit, mass);
+  const { distance, speedSquared, inverseAxis } = conicOf(orbit, mass);
   const count = a.count.add(b.count);
   const isTogether = a.earlier.eq(b.earlier).and(a.earlier.ne(mixed));
   const slack = select(isTogether, f64(lenience), 1);
@@ -96,9 +103,9 @@ function join({ limits, hasCollisions }: GroupStore, { state }: Stars, a: Node, 
   const pairSize = select(isLasting, majorAxis, majorAxis.min(distance.mul(passingSize)));
   const size = select(isPair, pairSize, distance.add(a.size.max(b.size)));
 
-  const rate = mass.div(cube(distance));
+  const rate = rateBetween(a, b, 0);
   const neededRate = select(isBound, state.closeRate, state.closeRate.mul(passingFactor ** 2));
-  const isQuick = rate.mul(cube(slack)).mul(2).gt(neededRate).or(isLasting.and(isTogether));
+  const isQuick = mass.div(cube(distance)).mul(cube(slack)).mul(2).gt(neededRate).or(isLasting.and(isTogether));
   const needsOther = (part: Node, other: Node): Bool => {
     const isPerturbed = rate.mul(cube(part.size)).mul(slack).gt(part.mass.mul(limits.joining));
     // The energy that is neglected while the two stay apart, and once they are one.
@@ -111,11 +118,9 @@ function join({ limits, hasCollisions }: GroupStore, { state }: Stars, a: Node, 
   const isWanted = isPair.and(isQuick).or(needsOther(a, b)).or(needsOther(b, a)).or(isUndisturbed);
   const isAllowed = isLasting.or(isAllowedAt(size, select(isPair, f64(limits.ofPassage), limits.ofMultiple)));
 
-  const reach = a.radius.add(b.radius).mul(slack.add(7).mul(0.5));
-  const mayTouch = hasCollisions ? distance.lt(reach).and(pericenter.lt(reach.mul(0.5))) : bool(false);
   const heaviest = a.heaviest.max(b.heaviest);
   const isPossible = count.le(mostInGroup).and(mass.sub(heaviest).gt(mass.mul(leastMassRatio)));
-  const isGroup = isWanted.and(isAllowed).or(mayTouch).and(isPossible);
+  const isGroup = isWanted.and(isAllowed).and(isPossible);
 
   const inner = a.hardness.max(b.hardness);
   const passing = select(isPair, speedSquared.mul(passingSize ** 2), speedSquared.add(inner.mul(2)));
@@ -149,10 +154,6 @@ export function partition(store: GroupStore, stars: Stars, earlier: InputArray<U
     firstOf.set(star, star);
     extents.set(star, { size: f64(0), growthSquared: f64(0) });
   });
-  const rateBetween = (a: Node, b: Node, more: F64 | number): F64 => {
-    const separation = b.position.sub(a.position);
-    return dot(separation, separation).rsqrtCubed().mul(a.mass.add(b.mass).add(more));
-  };
 
   loop(1, stars.count, () => {
     const closest = variable({ rate: f64(-1), lower: u32(0), upper: u32(1) }, 'closest');
