@@ -34,10 +34,12 @@ function panelsOf(log: Columns, units?: Units): Panel[] {
   // Once the bound mass moves by a hundredth, the figures of all bodies say little of the cluster.
   const bound = log.get('boundMass')?.filter(Number.isFinite) ?? [];
   const hasLosses = bound.some((mass) => Math.abs(mass - bound[0]) > 0.01 * bound[0]);
+  const kinetic = log.get('kinetic')?.[0] ?? Infinity;
+  const hasHardBinaries = log.has('coreRadius') && log.get('binaryEnergy')?.some((energy) => energy > 0.05 * kinetic);
   const panels: Panel[] = [
     {
       key: 'energy',
-      name: withUnit('energy', units, ({ mass, length, time }) => `${mass} ${squaredSpeed(length, time)}`),
+      name: withUnit('energy', units, energyUnit),
       curves: [column('kinetic'), column('potential'), column('energy', 'total')],
     },
     {
@@ -80,14 +82,20 @@ function panelsOf(log: Columns, units?: Units): Panel[] {
       logarithmic: true,
     },
     { key: 'counts', name: 'number', curves: [column('binaries'), column('escapers')], whole: true },
+    {
+      key: 'binaries',
+      name: withUnit("the binaries' binding energy", units, energyUnit),
+      curves: [column('binaryEnergy', '')],
+      isOptional: !hasHardBinaries,
+    },
   ];
   return panels
     .map((panel) => ({ ...panel, curves: panel.curves.filter(([, values]) => values) }))
     .filter(({ curves }) => curves.length > 0);
 }
 
-const squaredSpeed = (length: string, time: string): string =>
-  time.endsWith('/(km/s)') ? 'km²/s²' : `${length}²/${time}²`;
+const energyUnit = ({ mass, length, time }: Record<'mass' | 'length' | 'time', string>): string =>
+  `${mass} ${time.endsWith('/(km/s)') ? 'km²/s²' : `${length}²/${time}²`}`;
 
 /** The rows to draw: of each run of rows that shares a pixel, the lowest and the highest, so that no spike is lost. */
 export function thinned(values: readonly number[]): number[] {

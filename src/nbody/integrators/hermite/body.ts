@@ -79,7 +79,7 @@ export class HermiteBodies {
     this.physics = physicsFor(forces, order === 4 ? ['acceleration', 'jerk'] : ['acceleration', 'jerk', 'snap']);
     if (regularization && system.device.capabilities.float64) {
       const hasCollisions = events?.collisions !== undefined;
-      this.groups = new GroupStore(system, regularization, limitsFor(order, this.eta), hasCollisions);
+      this.groups = new GroupStore(system, regularization, limitsFor(order, this.eta, n), hasCollisions);
     }
     this.areFew = n <= fewBodies;
     this.remainderCount = this.areFew ? 2 : 0;

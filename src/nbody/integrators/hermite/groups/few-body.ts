@@ -84,7 +84,7 @@ export class FewBody {
   private drift(ds: F64): void {
     const { stars, flow } = this;
     const dt = ds.div(this.kinetic.add(this.binding));
-    const ofAnchor = flow.at(this.anchor);
+    const ofAnchor = stars.pick(flow, this.anchor);
     stars.each((star) => stars.position.set(star, stars.position.at(star).add(flow.at(star).sub(ofAnchor).mul(dt))));
     this.elapsed.increase(dt);
   }
@@ -130,7 +130,7 @@ export class FewBody {
       anchor.set(select(own.gt(strongest), second, anchor));
       strongest.set(strongest.max(own));
     });
-    const origin = stars.position.at(anchor);
+    const origin = stars.pick(stars.position, anchor);
     stars.each((star) => stars.position.set(star, stars.position.at(star).sub(origin)));
     return potential.get();
   }

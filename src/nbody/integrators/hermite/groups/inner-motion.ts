@@ -20,7 +20,7 @@ import { FewBody } from './few-body.js';
 import { mostInGroup } from './limits.js';
 import { driftPair, periodOf } from './pair.js';
 import type { GroupState } from './stars.js';
-import { Stars, conicOf, motionAt, setMotionAt, strengthOf } from './stars.js';
+import { Stars, UnrolledStars, conicOf, motionAt, setMotionAt, strengthOf } from './stars.js';
 import type { GroupStore } from './store.js';
 
 /** With so many orbits in a step the tide changes little in each, and may be averaged. */
@@ -38,7 +38,26 @@ function stretchAhead(state: GroupState, leader: U32, duration: F64): Stretch {
   return { duration, tideAtStart: tide, tideAtEnd: tide };
 }
 
-function move({ limits, hasCollisions }: GroupStore, stars: Stars, stretch: Stretch): void {
+/** Groups of so many stars, which are nearly all, have code of their own where the time of one thread sets a GPU's pace. */
+const unrolledCounts = [3, 4];
+
+/** Gives whether the end was reached. */
+function integrate(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: readonly number[]): Bool {
+  const { limits, hasCollisions } = store;
+  if (unrolled.length === 0) return new FewBody(stars, stretch, limits, hasCollisions).run();
+  const [count, ...others] = unrolled;
+  const isMoved = variable(bool(false), 'isMoved');
+  const inRegisters = (): void => {
+    const copy = new UnrolledStars(stars, count);
+    isMoved.set(integrate(store, copy, stretch, []));
+    copy.each((star) => stars.set(star, copy.motionOf(star)));
+  };
+  when(stars.count.eq(count), inRegisters, () => isMoved.set(integrate(store, stars, stretch, others)));
+  return isMoved.get();
+}
+
+function move(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: readonly number[] = []): void {
+  const { limits } = store;
   const { duration } = stretch;
   const meanTide = stretch.tideAtStart.map((start, k) => start.add(stretch.tideAtEnd[k]).mul(0.5));
   const mass = stars.mass.at(0).add(stars.mass.at(1));
@@ -56,7 +75,7 @@ function move({ limits, hasCollisions }: GroupStore, stars: Stars, stretch: Stre
     () => stars.set(1, driftPair(orbit, conic, mass, meanTide, duration)),
     () => {
       stars.centerOn({ position: vec3d(0), velocity: vec3d(0) });
-      isMoved.set(new FewBody(stars, stretch, limits, hasCollisions).run());
+      isMoved.set(integrate(store, stars, stretch, unrolled));
     },
   );
   const isSound = isMoved.and(allFinite(stars.relative(1, 0)));
@@ -68,7 +87,8 @@ export function endStep(store: GroupStore, state: GroupState, leader: U32, durat
   const stars = starsOf(state, leader);
   const around = state.around.at(leader);
   const tide = around.slice(0, 6);
-  move(store, stars, { duration, tideAtStart: state.tide.at(leader).map(f64), tideAtEnd: tide.map(f64) });
+  const stretch = { duration, tideAtStart: state.tide.at(leader).map(f64), tideAtEnd: tide.map(f64) };
+  move(store, stars, stretch, store.unrolls ? unrolledCounts : []);
   state.tide.set(leader, tide);
   loop(1, stars.count, (star) => setMotionAt(state, stars.place.at(star), stars.relative(star, 0)));
 
@@ -89,9 +109,7 @@ export function reveal(store: GroupStore, state: GroupState, leader: U32, durati
   const stars = starsOf(state, leader);
   when(duration.ne(0), () => move(store, stars, stretchAhead(state, leader, duration)));
   stars.centerOn(motionAt(state, leader));
-  stars.each((star) => {
-    setMotionAt(state, stars.place.at(star), { position: stars.position.at(star), velocity: stars.velocity.at(star) });
-  });
+  stars.each((star) => setMotionAt(state, stars.place.at(star), stars.motionOf(star)));
 }
 
 /** Tries the group's next step beforehand, since none can be taken back, and lists the first contact in it. */

@@ -38,16 +38,18 @@ export const lenience = 4;
 export const passingFactor = 64;
 
 /** The errors that these allow fall with eta about as Hermite's own do. */
-export function limitsFor(order: Order, eta: number): Limits {
+export function limitsFor(order: Order, eta: number, n: number): Limits {
   const fineness = Math.min(1, eta / (order === 6 ? 0.4 : 0.1));
+  // In a large cluster one binary holds so little of the energy that ten times its error does no harm.
+  const ease = n > 4096 ? 10 : 1;
   return {
-    negligible: 1e-6 * fineness ** 3,
-    joining: 1e-5 * fineness ** 3,
+    negligible: 1e-6 * ease * fineness ** 3,
+    joining: 1e-5 * ease * fineness ** 3,
     ofPassage: 1e-4 * fineness ** 5,
-    ofBinary: 1e-4 * fineness ** 2,
+    ofBinary: 1e-4 * ease * fineness ** 2,
     ofMultiple: 1e-4,
     energyShare: 2e-9 * fineness ** 3,
     most: 1e-2,
-    anomalyStep: 0.2 * Math.sqrt(fineness),
+    anomalyStep: 0.3 * fineness ** (2 / 3),
   };
 }

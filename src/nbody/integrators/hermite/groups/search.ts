@@ -47,24 +47,26 @@ function fromRow(row: Real[]): Findings {
   return { tide: row.slice(0, 6), closing: neighborAt(6), neighbors };
 }
 
-function include(found: Variable<Findings>, { tide, closing, neighbors }: Findings): void {
+function ranked(held: Neighbor[], newcomer: Neighbor): Neighbor[] {
+  let moving = newcomer;
+  return held.map((neighbor) => {
+    const isStronger = moving.rate.gt(neighbor.rate);
+    const staying = select(isStronger, moving, neighbor);
+    moving = select(isStronger, neighbor, moving);
+    return staying;
+  });
+}
+
+/** A branch saves a CPU the ranking of most bodies, but would keep a GPU from loading the next ones meanwhile. */
+function include(found: Variable<Findings>, { tide, closing, neighbors }: Findings, branches = false): void {
   found.set({
     tide: found.tide.map((part, k) => part.add(tide[k])),
     closing: select(closing.rate.gt(found.closing.rate), closing, found.closing),
     neighbors: found.neighbors,
   });
-  for (const newcomer of neighbors) {
-    when(newcomer.rate.gt(found.neighbors[mostPartners].rate), () => {
-      let moving = newcomer;
-      const ranked = found.neighbors.map((held) => {
-        const isStronger = moving.rate.gt(held.rate);
-        const staying = select(isStronger, moving, held);
-        moving = select(isStronger, held, moving);
-        return staying;
-      });
-      found.set({ ...found, neighbors: ranked });
-    });
-  }
+  const rank = (): void => found.set({ ...found, neighbors: neighbors.reduce(ranked, found.neighbors) });
+  if (branches) when(neighbors[0].rate.gt(found.neighbors[mostPartners].rate), rank);
+  else rank();
 }
 
 /** Surfaces count as at least this part of the distance apart. */
@@ -91,11 +93,12 @@ export function search(bodies: HermiteBodies, state: GroupState, body: U32, thre
 
     const filled = radius && real(radius.add(state.radius.at(place))).mul(inverseDistance);
     const inverseGap = filled ? inverseDistance.div(real(1).sub(filled).max(leastGap)) : inverseDistance;
-    include(found, {
+    const own = {
       tide: [...diagonal, stretch.x.mul(y), stretch.x.mul(z), stretch.y.mul(z)],
       closing: { rate: dot(direction, velocity).mul(inverseGap).mul(inward), place: real(place) },
       neighbors: [{ rate: self.mass.add(other.mass).mul(cube(inverseGap)), place: real(place) }],
-    });
+    };
+    include(found, own, groupSize === 1);
   };
   loop(local, state.n, meet, { step: groupSize, unroll: 4 });
   if (groupSize === 1) return found;

@@ -42,7 +42,7 @@ export class SlowDown {
   flowOf(star: U32): Vector {
     const { velocity } = this.stars;
     const own = velocity.at(star);
-    return own.add(velocity.at(this.mate.at(star)).sub(own).mul(this.lag.at(star)));
+    return own.add(this.stars.pick(velocity, this.mate.at(star)).sub(own).mul(this.lag.at(star)));
   }
 
   /** Chooses the pairs anew, in an outer tide of this strength. Gives the change of the Hamiltonian. */

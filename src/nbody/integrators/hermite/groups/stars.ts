@@ -1,5 +1,5 @@
 /** The stars of a group or two in a thread's own memory, and the two-body relations among them. */
-import type { F64, Traced, U32, Vec3 } from '../../../../kernel/index.js';
+import type { F64, InputArray, Traced, U32, Vec3 } from '../../../../kernel/index.js';
 import {
   cross,
   dot,
@@ -8,6 +8,7 @@ import {
   loop,
   loopWhile,
   rsqrt,
+  select,
   u32,
   variable,
   vec3,
@@ -81,12 +82,21 @@ export class Stars {
     loop(1, this.count, (first) => loop(0, first, (second) => visit(first, second)));
   }
 
+  /** An element of one of the stars' arrays, at an index that is no loop's. */
+  pick<V extends object>(array: InputArray<V>, star: U32): V {
+    return array.at(star);
+  }
+
   /** The motion of one star as seen from another. */
   relative(star: U32 | number, from: U32 | number): Orbiter {
     return {
       position: this.position.at(star).sub(this.position.at(from)),
       velocity: this.velocity.at(star).sub(this.velocity.at(from)),
     };
+  }
+
+  motionOf(star: U32): Orbiter {
+    return { position: this.position.at(star), velocity: this.velocity.at(star) };
   }
 
   set(star: U32 | number, { position, velocity }: Orbiter): void {
@@ -136,6 +146,33 @@ export class Stars {
       this.set(star, { position: this.position.at(star).add(shift), velocity: this.velocity.at(star).add(boost) });
     });
     return mass.get();
+  }
+}
+
+/** A copy of exactly `capacity` stars. Every index is then a constant, so a GPU keeps them in registers. */
+export class UnrolledStars extends Stars {
+  private readonly indices = Array.from({ length: this.capacity }, (_, star) => star);
+
+  constructor(from: Stars, count: number) {
+    super(from.state, count);
+    this.count.set(count);
+    this.each((star) => {
+      this.place.set(star, from.place.at(star));
+      this.mass.set(star, from.mass.at(star));
+      this.set(star, from.motionOf(star));
+    });
+  }
+
+  override each(visit: (star: U32) => void): void {
+    for (const star of this.indices) visit(u32(star));
+  }
+
+  override eachPair(visit: (first: U32, second: U32) => void): void {
+    for (const first of this.indices) for (let second = 0; second < first; second++) visit(u32(first), u32(second));
+  }
+
+  override pick<V extends object>(array: InputArray<V>, star: U32): V {
+    return this.indices.slice(1).reduce((chosen, k) => select(star.eq(k), array.at(k), chosen), array.at(0));
   }
 }
 

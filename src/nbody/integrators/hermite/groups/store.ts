@@ -6,9 +6,10 @@
  * are relative to the leading star. A body with zeros in the columns here is single.
  */
 import type { DeviceBuffer } from '../../../../device/buffer.js';
+import { isLargeGpu } from '../../../../device/device.js';
 import type { Arguments, Bool, F64, OutputArray, Traced, U32 } from '../../../../kernel/index.js';
-import { dot, f32, f64, input, output, select, square, tuple, u32, vec3d, when } from '../../../../kernel/index.js';
-import { massUnit, speedUnit } from '../../../state/frame.js';
+import { cube, dot, f32, f64, input, output, select, square, tuple, u32, vec3d, when } from '../../../../kernel/index.js';
+import { fewBodies, massUnit, speedUnit } from '../../../state/frame.js';
 import type { System } from '../../../state/system.js';
 import type { Regularization } from '../../stepper.js';
 import { cells } from '../clock.js';
@@ -56,6 +57,8 @@ export class GroupStore {
   readonly stepParameters = stepParameters;
   readonly parameters = groupParameters;
   readonly contacts: DeviceBuffer<F64[]>;
+  /** Whether it pays to compile more code for the commonest groups. */
+  readonly unrolls: boolean;
   private readonly buffers;
   /** A body that is pulled harder than this may be about to touch another. */
   private touchingPull = 0;
@@ -67,6 +70,7 @@ export class GroupStore {
     readonly hasCollisions: boolean,
   ) {
     const { table, scope, n } = system;
+    this.unrolls = isLargeGpu(system.device) && n > fewBodies;
     this.contacts = scope.buffer(contactType, hasCollisions ? n : 1);
     this.buffers = {
       // A leader's is its group's mass, and a hidden star's is -1.
@@ -148,7 +152,9 @@ function isInCloseOrbit(scaledRates: Series, closeRate: F64): Bool {
   const transverseSquared = dot(jerk, jerk).mul(perPullSquared).sub(radialSquared.mul(4));
   const radialSnap = dot(acceleration, snap).mul(perPullSquared);
   const rate = radialSnap.sub(radialSquared.mul(6)).add(transverseSquared.mul(3)).mul(0.5);
-  const isBound = radialSquared.add(transverseSquared).lt(rate.mul(2));
-  // Where a body's pulls cancel these ratios mean nothing, but its step is then long.
-  return closeRate.lt(1).and(rate.gt(select(isBound, closeRate, closeRate.mul(passingFactor ** 2))));
+  // r / a is 2 - u² / (M / r³). A long ellipse counts as a passage, unless its whole orbit is nearly as quick.
+  const overAxis = f64(2).sub(radialSquared.add(transverseSquared).div(rate.max(1e-200)));
+  const isBinary = rate.mul(cube(overAxis)).gt(closeRate.mul(1 / 8));
+  // Where a body's pulls cancel these ratios mean nothing. The cluster's own pull is about 1, and a close star's far more.
+  return perPullSquared.lt(1 / 16).and(rate.gt(select(isBinary, closeRate, closeRate.mul(passingFactor ** 2))));
 }
