@@ -54,8 +54,10 @@ test('the MPI example also runs alone, and is the one in the docs', () => {
 });
 
 // Equal masses collapse after some 15 to 20 half-mass relaxation times (Spitzer 1987), and so few scatter widely.
-test('a small cluster reaches core collapse, with a hard binary and its energy kept', () => {
-  const lines = run('core-collapse', '32', 'cpu', '1').trim().split('\n');
+test('a small cluster collapses and then expands, with hard binaries and its energy kept', () => {
+  const cwd = scratch();
+  const args = ['--import', import.meta.resolve('tsx'), resolve('examples/core-collapse.ts'), '32', 'cpu', '1'];
+  const lines = execFileSync(process.execPath, args, { cwd, encoding: 'utf8' }).trim().split('\n');
   const [, age] = /^core collapse after ([\d.]+) /.exec(lines.at(-1)) ?? [];
   expect(Number(age), lines.at(-1)).toBeGreaterThan(3);
   expect(Number(age)).toBeLessThan(40);
@@ -64,7 +66,9 @@ test('a small cluster reaches core collapse, with a hard binary and its energy k
   const hardness = rows.map((row) => row[3]);
   expect(hardness[0]).toBeLessThan(3);
   expect(hardness.at(-1)).toBeGreaterThanOrEqual(10);
+  expect(rows.at(-1)[2]).toBeGreaterThan(1.5 * rows[0][2]);
   expect(Math.max(...rows.map((row) => Math.abs(row[5])))).toBeLessThan(1e-4);
+  expect(readdirSync(cwd).sort()).toEqual(['core-collapse.csv', 'core-collapse.png']);
 });
 
 test('the API page names every export', () => {

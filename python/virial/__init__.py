@@ -16,7 +16,7 @@ from ._cosmology import cosmo, find_halos, power_spectrum, redshift_at, scale_fa
 from ._engine import shutdown
 from ._ensemble import Ensemble, clones, read_systems, scanned
 from ._errors import AccuracyError, EngineError, RunError, VirialError, VirialWarning
-from ._galaxies import bound_bodies, combine, place, profile
+from ._galaxies import bound_bodies, combine, find_binaries, place, profile
 from ._measures import elements, forces
 from ._models import (
     bodies_from_orbits,
@@ -68,6 +68,7 @@ __all__ = [
     "disc_galaxy",
     "elements",
     "figure_eight",
+    "find_binaries",
     "find_halos",
     "forces",
     "from_rebound",

@@ -59,3 +59,9 @@ def bound_bodies(bodies: Bodies, *, device: str = "auto", threads: int | None = 
     nested = call("gravityOptions", keywords(options, bodies._physical_units))
     part = call("boundBodies", device_named(device, threads), fields, nested)
     return Record({**part, "isBound": part["isBound"].astype(bool)}, bodies._physical_units)
+
+
+def find_binaries(bodies: Bodies, *, device: str = "auto", threads: int | None = None) -> Table:
+    """The bound pairs, the hardest first: id, other, a, e, period and binding_energy."""
+    columns = call("binaryTable", device_named(device, threads), for_engine(bodies))
+    return Table(columns, bodies._physical_units)

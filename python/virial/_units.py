@@ -19,9 +19,10 @@ SPEED = (1, 0, -1)
 ENERGY = (2, 1, -2)
 
 _NAMES: dict[Dimension, str] = {
-    LENGTH: "position center softening radius a pericenter semi_major_axis distance separation escape encounter "
+    LENGTH: "position center softening radius a binary_a pericenter semi_major_axis distance separation escape encounter "
     "box half_mass_radius scale_length core_radius lagrangian_radii radii width",
     MASS: "mass primary_mass disc_mass enclosed_mass",
+    ENERGY: "binding_energy",
     TIME: "time until every at dt period",
     SPEED: "velocity speed circular_speed rotation dispersion",
     "deg": "inclination node argument true_anomaly mean_anomaly inclinations pericenter_arguments",

@@ -3,6 +3,7 @@ import type { Bodies, Ids } from '../nbody/bodies/bodies.js';
 import { openSource } from '../io/files.js';
 import { readSpectrumTable } from '../nbody/formats/spectrum-table.js';
 import type { Ensemble } from '../nbody/ensemble/ensemble.js';
+import { findBinaries } from '../nbody/run/measure.js';
 import type { Simulation } from '../nbody/run/simulation.js';
 import { findHalos } from '../nbody/diagnostics/halos.js';
 import { checkBodies } from '../nbody/run/checks.js';
@@ -42,6 +43,19 @@ export async function haloTable(...args: Parameters<typeof findHalos>): Promise<
     velocity: Float64Array.from(halos.flatMap(({ velocity }) => velocity)),
   };
   return { columns, facts };
+}
+
+/** The binaries, the hardest first. */
+export async function binaryTable(...args: Parameters<typeof findBinaries>): Promise<Columns> {
+  const binaries = await findBinaries(...args);
+  return {
+    id: idColumn(binaries.map(({ ids }) => ids[0])),
+    other: idColumn(binaries.map(({ ids }) => ids[1])),
+    a: Float64Array.from(binaries, ({ semiMajorAxis }) => semiMajorAxis),
+    e: Float64Array.from(binaries, ({ eccentricity }) => eccentricity),
+    period: Float64Array.from(binaries, ({ period }) => period),
+    bindingEnergy: Float64Array.from(binaries, ({ bindingEnergy }) => bindingEnergy),
+  };
 }
 
 /** An escape has no other body, and -1 stands there. */

@@ -10,6 +10,7 @@ import { planetWorkIn } from './method-choice.js';
 import type { SimulationOptions } from './options.js';
 import { surveyed } from './prepare.js';
 import { regimeOf } from './settings.js';
+import { countTightPairs } from './tight-pairs.js';
 
 /**
  * Up to so many pairs, the CPU is quicker than a GPU. In a run, a step of them takes no longer than the launches and the
@@ -34,13 +35,18 @@ export function isSerialJob(share: Attributes, communicator: Communicator, optio
   return tracers * pairsPerBody <= mostPairs.run;
 }
 
-/** Planets do, unless the user has asked for less. */
+/** Planets and hard binaries do, unless the user has asked for less. */
 export function needsFloat64(share: Bodies, communicator: Communicator, options: SimulationOptions): boolean {
   if (options.precision) return options.precision === 'double';
   if (share.cosmology || options.box) return false;
   const name = options.integrator?.name;
   if (planetWorkIn(options) || (name !== undefined && methodNamed(name).needs.pointMasses)) return true;
-  return regimeOf(share, surveyed(share, communicator), communicator, options).regime === 'planetary';
+  const survey = surveyed(share, communicator);
+  const { regime } = regimeOf(share, survey, communicator, options);
+  if (regime === 'planetary' || options.regularize) return true;
+  if (regime !== 'collisional' || options.regularize === false || options.gravity?.softening) return false;
+  const [, hardPairs] = sumOverRanks(communicator, countTightPairs(share, survey));
+  return hardPairs > 0;
 }
 
 /** What to tell a user for whom `auto` could not take the kind of device that wrote a checkpoint. */

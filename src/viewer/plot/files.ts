@@ -1,17 +1,18 @@
 /** Charts as `.png` or `.svg` files. Node only. */
 import { extname } from 'node:path';
 import { VirialError } from '../../errors.js';
-import { writeAtomically } from '../../io/files.js';
+import { openSource, writeAtomically } from '../../io/files.js';
 import { checkKeys, type KeysOf } from '../../keys.js';
 import type { Bodies } from '../../nbody/bodies/bodies.js';
 import type { HaloCatalog } from '../../nbody/diagnostics/halos.js';
 import type { PowerSpectrum } from '../../nbody/diagnostics/power.js';
+import { unitsOfColumns } from '../../nbody/formats/unit-columns.js';
 import type { BoxChartOptions } from './cosmology.js';
 import type { Pictured } from './light.js';
 import type { CurveOptions } from './curves.js';
 import type { HistoryOptions } from './history.js';
 import type { OrbitOptions } from './orbits.js';
-import type { Results } from './results.js';
+import { type Results, readResults } from './results.js';
 import { loadResvg } from './resvg.js';
 import type { PictureOptions } from './snapshot.js';
 import type { Speed } from './speeds.js';
@@ -80,6 +81,14 @@ const resultCharts: Record<Results['kind'], (results: Results, options: ResultOp
 export async function plotResults(path: string, results: Results, options: ResultOptions): Promise<void> {
   checkPicture(path);
   await save(path, await resultCharts[results.kind](results, options), options);
+}
+
+/** Draws a run's log against time. `panels` are those of `virial plot`. */
+export async function plotLog(path: string, log: string, options: Omit<CurveOptions, 'units'> = {}): Promise<void> {
+  checkKeys('plotLog()', options, { title: true, panels: true, theme: true });
+  const results = await readResults(await openSource(log));
+  if (results?.kind !== 'log') throw new VirialError(`${log} is not the log of a run`);
+  await plotResults(path, results, { ...options, units: unitsOfColumns(results.columns) });
 }
 
 /** Draws the power spectrum of a periodic box. */

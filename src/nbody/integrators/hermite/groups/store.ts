@@ -8,7 +8,20 @@
 import type { DeviceBuffer } from '../../../../device/buffer.js';
 import { isLargeGpu } from '../../../../device/device.js';
 import type { Arguments, Bool, F64, OutputArray, Traced, U32 } from '../../../../kernel/index.js';
-import { cube, dot, f32, f64, input, output, select, square, tuple, u32, vec3d, when } from '../../../../kernel/index.js';
+import {
+  cube,
+  dot,
+  f32,
+  f64,
+  input,
+  output,
+  select,
+  square,
+  tuple,
+  u32,
+  vec3d,
+  when,
+} from '../../../../kernel/index.js';
 import { fewBodies, massUnit, speedUnit } from '../../../state/frame.js';
 import type { System } from '../../../state/system.js';
 import type { Regularization } from '../../stepper.js';
