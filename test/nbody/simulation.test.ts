@@ -95,9 +95,12 @@ describe('accuracy', () => {
     expect(await errorBy({ integrator: leapfrog({ dt: 0.05 }) })).toBeGreaterThan(0.01);
   });
 
-  test('a head-on pair in a cold start is named', async () => {
+  test('a head-on pair in a cold start is passed, or without groups named', async () => {
     const cold = uniformSphere({ n: 1000, virialRatio: 0 });
-    await expect(evolved(device, cold, { integrator: hermite6() }, 0.02)).rejects.toThrow(
+    const simulation = await Simulation.create(device, cold);
+    await simulation.advance(0.02);
+    expect(await simulation.energyError()).toBeLessThan(1e-6);
+    await expect(evolved(device, cold, { integrator: hermite6(), regularize: false }, 0.02)).rejects.toThrow(
       /bodies (267 and 320|320 and 267)/,
     );
   });

@@ -179,7 +179,7 @@ export const steppingCases = {
     assert.isBelow(errors(measured, sums, { width: 1 }).worst, device.capabilities.float64 ? 1e-12 : 1e-7);
   },
 
-  'a head-on collision stops the run and names both bodies': {
+  'without groups a head-on collision stops the run and names both bodies': {
     needs: ({ float64 }) => float64,
     async run(device) {
       const bodies = bodiesOf(
@@ -190,7 +190,7 @@ export const steppingCases = {
         { id: BigInt64Array.of(11n, 22n) },
       );
       // They meet at t = π / √2.
-      const message = await failureOf(evolved(device, bodies, { integrator: hermite6() }, 3));
+      const message = await failureOf(evolved(device, bodies, { integrator: hermite6(), regularize: false }, 3));
       assert.match(message, /^RunError: at t = 2\.2214\d+, bodies 11 and 22, .* below the clock's resolution/);
     },
   },

@@ -160,7 +160,9 @@ export const structure = {
       place(bodies, 1, [4, 0, 0], [0, 1, 0]);
       const { center, coreRadius, lagrangianRadii, binaries } = await measure(device, bodies);
       assert.deepEqual([center, coreRadius, lagrangianRadii], [[1, 0, 0], 1.5, [1, 1, 1, 1, 1, 1, 3]]);
-      assert.deepEqual(binaries, [{ ids: [0n, 1n], semiMajorAxis: 4, eccentricity: 0 }]);
+      assert.deepEqual(binaries, [
+        { ids: [0n, 1n], semiMajorAxis: 4, eccentricity: 0, bindingEnergy: 3 / 8, period: 8 * Math.PI },
+      ]);
     },
   },
 

@@ -165,9 +165,7 @@ function isInCloseOrbit(scaledRates: Series, closeRate: F64): Bool {
   const transverseSquared = dot(jerk, jerk).mul(perPullSquared).sub(radialSquared.mul(4));
   const radialSnap = dot(acceleration, snap).mul(perPullSquared);
   const rate = radialSnap.sub(radialSquared.mul(6)).add(transverseSquared.mul(3)).mul(0.5);
-  // r / a is 2 - u² / (M / r³). A long ellipse counts as a passage, unless its whole orbit is nearly as quick.
-  const overAxis = f64(2).sub(radialSquared.add(transverseSquared).div(rate.max(1e-200)));
-  const isBinary = rate.mul(cube(overAxis)).gt(closeRate.mul(1 / 8));
+  const isBound = radialSquared.add(transverseSquared).lt(rate.mul(2));
   // Where a body's pulls cancel these ratios mean nothing. The cluster's own pull is about 1, and a close star's far more.
-  return perPullSquared.lt(1 / 16).and(rate.gt(select(isBinary, closeRate, closeRate.mul(passingFactor ** 2))));
+  return perPullSquared.lt(1 / 16).and(rate.gt(select(isBound, closeRate, closeRate.mul(passingFactor ** 2))));
 }
