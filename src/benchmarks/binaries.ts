@@ -35,7 +35,6 @@ export async function* benchBinaries(device: Device, size?: number): AsyncGenera
   const cases = {
     'single stars': {},
     '10% in binaries': { binaries: 0.1, binaryA },
-    'all in binaries': { binaries: 1, binaryA },
   };
   for (const [name, model] of Object.entries(cases)) {
     const measured = await timed(device, name, plummer({ n, ...model }), {});

@@ -39,7 +39,7 @@ function stretchAhead(state: GroupState, leader: U32, duration: F64): Stretch {
 }
 
 /** Groups of so many stars, which are nearly all, have code of their own where the time of one thread sets a GPU's pace. */
-const unrolledCounts = [3, 4];
+const unrolledCounts = [2, 3, 4];
 
 /** Gives whether the end was reached. */
 function integrate(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: readonly number[]): Bool {
