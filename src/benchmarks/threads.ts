@@ -11,8 +11,8 @@ import { bestSteps, medianError, unequalPlummer } from './steps.js';
 const softening = 0.01;
 
 const jobs = [
-  { gravity: direct({ softening }), usualSizes: [8192, 32_768], errorAllowed: 2e-6 },
-  { gravity: tree({ softening }), usualSizes: [500_000], errorAllowed: 5e-4 },
+  { gravity: direct({ softening }), usualSize: 32_768, errorAllowed: 2e-6 },
+  { gravity: tree({ softening }), usualSize: 500_000, errorAllowed: 5e-4 },
 ];
 
 export async function* benchThreads(cpu: Device, size?: number): AsyncGenerator<Measurement> {
@@ -21,19 +21,18 @@ export async function* benchThreads(cpu: Device, size?: number): AsyncGenerator<
   const counts = [...new Set([1, Math.ceil(most / 4), Math.ceil(most / 2), most])];
   const devices = await Promise.all(counts.map((threads) => openDevice(cpu.backend, { threads })));
   try {
-    for (const { gravity, usualSizes, errorAllowed } of jobs) {
-      for (const n of size ? [size] : usualSizes) {
-        const bodies = unequalPlummer(n);
-        const timings = await bestSteps(devices, bodies, { gravity, precision: 'single' });
-        const job = `${gravity.solver}, single, N = ${n.toLocaleString('en')}`;
-        const [alone] = timings;
-        requireWithin(job, medianError(bodies, softening, alone.acceleration), errorAllowed);
-        for (const [k, { seconds, acceleration }] of timings.entries()) {
-          const name = `${job}, threads ${counts[k]}`;
-          requireWithin(name, acceleration.filter((value, at) => value !== alone.acceleration[at]).length, 0);
-          const speed: Record<string, number> = gravity.solver === 'direct' ? { 'pairs/s': n ** 2 / seconds } : {};
-          yield { name, seconds, figures: { ...speed, efficiency: alone.seconds / seconds / counts[k] } };
-        }
+    for (const { gravity, usualSize, errorAllowed } of jobs) {
+      const n = size ?? usualSize;
+      const bodies = unequalPlummer(n);
+      const timings = await bestSteps(devices, bodies, { gravity, precision: 'single' });
+      const job = `${gravity.solver}, single, N = ${n.toLocaleString('en')}`;
+      const [alone] = timings;
+      requireWithin(job, medianError(bodies, softening, alone.acceleration), errorAllowed);
+      for (const [k, { seconds, acceleration }] of timings.entries()) {
+        const name = `${job}, threads ${counts[k]}`;
+        requireWithin(name, acceleration.filter((value, at) => value !== alone.acceleration[at]).length, 0);
+        const speed: Record<string, number> = gravity.solver === 'direct' ? { 'pairs/s': n ** 2 / seconds } : {};
+        yield { name, seconds, figures: { ...speed, efficiency: alone.seconds / seconds / counts[k] } };
       }
     }
   } finally {

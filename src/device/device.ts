@@ -29,16 +29,15 @@ export const threadsTogether = (hardware: Hardware, onGpu: number): number => (i
 /** Whether jobs of a million bodies are quick here. A CPU is not, nor is a GPU interface that runs on one. */
 export const isLargeGpu = (device: Device): boolean => !isCpu(device) && device.capabilities.processors >= 32;
 
-/** What a checkpoint remembers of a device. Another back end, or other vectors, round differently. */
+/** What a checkpoint remembers of a device. Another back end, or native code for another processor, rounds differently. */
 export interface DeviceKind {
   readonly backend: string;
-  readonly packBytes?: number;
+  readonly processor?: string;
 }
 
-export const kindOf = ({ backend, capabilities }: Device): DeviceKind => ({
-  backend,
-  packBytes: capabilities.packBytes,
-});
+export function kindOf({ backend, name, capabilities }: Device): DeviceKind {
+  return { backend, processor: capabilities.packBytes ? name : undefined };
+}
 
 /** Appends a scalar or vector argument as the kernel's scalars. Gives false if it is no value of that type. */
 function pushScalars(scalars: number[], type: Type, argument: unknown): boolean {

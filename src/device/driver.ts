@@ -39,7 +39,7 @@ export interface HostMemory {
 }
 
 export interface DriverOptions {
-  /** Threads of the CPU device; one per core by default. */
+  /** Threads of the CPU device; by default one for each core that the process may use. */
   readonly threads?: number;
 }
 

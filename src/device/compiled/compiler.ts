@@ -29,7 +29,8 @@ function call([program, ...args]: readonly string[], input: string, seconds: num
   const options = { input, env, timeout: 1000 * seconds, killSignal: 'SIGKILL', detached: true } as const;
   const { status, signal, stdout, stderr, error } = spawnSync(program, args, { ...options, encoding: 'utf8' });
   if (status === 0) return stdout;
-  const code = (error)?.code;
+  const failure: NodeJS.ErrnoException | undefined = error;
+  const code = failure?.code;
   if (code === 'ENOENT') throw new VirialError(`${program} was not found`);
   if (code === 'ETIMEDOUT') throw new VirialError(`${program} did not finish in ${seconds} s`);
   const said = (stderr ?? '').split('\n').filter(Boolean);

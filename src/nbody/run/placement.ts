@@ -52,10 +52,10 @@ export function needsFloat64(share: Bodies, communicator: Communicator, options:
 /** What to tell a user for whom `auto` could not take the kind of device that wrote a checkpoint. */
 export function changeOfDevice(writtenOn: DeviceKind | undefined, device: Device): string | undefined {
   const now = kindOf(device);
-  if (!writtenOn || (writtenOn.backend === now.backend && writtenOn.packBytes === now.packBytes)) return undefined;
+  if (!writtenOn || (writtenOn.backend === now.backend && writtenOn.processor === now.processor)) return undefined;
   const change =
     writtenOn.backend === now.backend
-      ? 'on a processor with other vectors'
+      ? 'on another kind of processor'
       : `on ${writtenOn.backend} and is resumed on ${now.backend}`;
   return `the checkpoint was written ${change}, so the last digits will not be those of an unbroken run`;
 }
