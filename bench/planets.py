@@ -21,9 +21,9 @@ def main(job: dict[str, Any]) -> None:
         sim.dt = job["dt"]
     before = sim.energy()
     sim.integrate(job["end"] / 100, exact_finish_time=0)
-    start = time.perf_counter()
+    start = time.process_time()
     sim.integrate(job["end"], exact_finish_time=0)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     print(json.dumps({"seconds": seconds, "error": abs(sim.energy() / before - 1), "version": rebound.__version__}))
 
 

@@ -5,7 +5,16 @@ import { promisify } from 'node:util';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { cpuQuota, memoryLimit, usableMemory } from '../../src/device/cpu/machine.js';
 import { listDevices, openDevice } from '../../src/device/open.js';
-import { Simulation, direct, hermite6, leapfrog, plummer, tree } from '../../src/entries/library.js';
+import {
+  Simulation,
+  bodiesFromOrbits,
+  direct,
+  hermite6,
+  leapfrog,
+  plummer,
+  tree,
+  wisdomHolman,
+} from '../../src/entries/library.js';
 import { f32, i32, kernel, output, u32, vec4f } from '../../src/kernel/index.js';
 import { backends } from '../devices.js';
 import { program, scratch, virial } from '../support.js';
@@ -191,6 +200,20 @@ describe.runIf(backends.includes('native'))('the native device', () => {
       ends.push((await simulation.bodies()).velocity);
     }
     expect(ends.slice(1)).toEqual([ends[0], ends[0]]);
+  });
+
+  test('planets that drift in packs keep to Kepler’s orbits, also through a pericentre that is far within a step', async () => {
+    const orbitsAt = (time) =>
+      [0, 0.3, 0.97, 0.1, 0.05].map((eccentricity, k) => {
+        const semiMajorAxis = 1.5 ** k;
+        const meanAnomaly = k + time * semiMajorAxis ** -1.5;
+        return { mass: 1e-18, semiMajorAxis, eccentricity, inclination: 0.1 * k, meanAnomaly };
+      });
+    const options = { integrator: wisdomHolman({ dt: 0.25 }), regime: 'planetary' } as const;
+    const simulation = await Simulation.create(await open('native'), bodiesFromOrbits(1, orbitsAt(0)), options);
+    await simulation.advance(50);
+    const { position } = await simulation.bodies();
+    bodiesFromOrbits(1, orbitsAt(50)).position.forEach((x, k) => expect(position[k]).toBeCloseTo(x, 9));
   });
 
   test('many short launches, with pauses in which the workers sleep, lose no group', async () => {

@@ -17,6 +17,7 @@ import {
   variable,
   vec3d,
   when,
+  widestLanes,
 } from '../../../kernel/index.js';
 import { isCpu } from '../../../device/device.js';
 import { isAnyClose } from './closeness.js';
@@ -110,7 +111,9 @@ export class ChainThread {
     const inMemory = new SmallSystem(model, scratchOf(args, thread, count));
     // Beside a lean kernel the full one only starts and finishes, and registers would make it slow to compile.
     const takesManySteps = isLean || (!canBeLean(model) && scheme !== 'ias15');
-    this.system = count <= mostInRegisters && takesManySteps ? new SmallSystem(model, registers(count)) : inMemory;
+    const lanes = widestLanes(thread.capabilities, 'f64');
+    this.system =
+      count <= mostInRegisters && takesManySteps ? new SmallSystem(model, registers(count, lanes)) : inMemory;
     if (!isLean) this.slow = { system: inMemory, ias15: new Ias15(inMemory, args.constants) };
     this.isReal = variable(bool(false), 'isReal');
     this.outcome = variable({ elapsed: f64(0), steps: u32(0), isStuck: bool(false), quickest: u32(0) }, 'outcome');

@@ -21,16 +21,16 @@ import {
 import type { Vector } from './store.js';
 
 /** Up to this |β s²|, eight terms of Stumpff's series reach rounding. That is a seventh of an orbit. */
-const seriesReach = 0.7;
+export const seriesReach = 0.7;
 const seriesTerms = 8;
 /** The square of the last correction, in the length of s over which the orbit bends. Its fourth power is what is left. */
-const converged = 1e-9;
+export const converged = 1e-9;
 /** Enough to halve a bracket from any start. */
 const mostTrials = 300;
 
 const factorial = (k: number): number => (k > 1 ? k * factorial(k - 1) : 1);
 
-function stumpffSeries(order: number, z: F64): F64 {
+export function stumpffSeries(order: number, z: F64): F64 {
   const coefficient = (term: number): number => (-1) ** term / factorial(order + 2 * term);
   let sum = z.mul(coefficient(seriesTerms - 1)).add(coefficient(seriesTerms - 2));
   for (let term = seriesTerms - 3; term >= 0; term--) sum = sum.mul(z).add(coefficient(term));
@@ -63,19 +63,33 @@ export interface Orbiter {
   readonly velocity: Vector;
 }
 
-/** The state after `dt`, of either sign, about a centre of this G M. */
-export function keplerDrift({ position, velocity }: Orbiter, mu: F64, dt: F64): Orbiter {
+/** What Kepler's equation needs. These numbers, and all that follow from them, may be packs. */
+export interface Orbit extends Orbiter {
+  readonly mu: F64;
+  /** Backward in time is forward with the velocity reversed. */
+  readonly sign: F64;
+  readonly time: F64;
+  readonly distance: F64;
+  readonly inverseDistance: F64;
+  readonly beta: F64;
+  readonly zeta: F64;
+  readonly eta: F64;
+}
+
+export const signOf = (dt: F64): F64 => select(dt.lt(0), f64(-1), 1);
+
+export function orbitOf({ position, velocity }: Orbiter, mu: F64, sign: F64, time: F64): Orbit {
   const distanceSquared = dot(position, position);
   const inverseDistance = rsqrt(distanceSquared);
   const distance = distanceSquared.mul(inverseDistance);
   const beta = mu.mul(inverseDistance).mul(2).sub(dot(velocity, velocity));
   const zeta = mu.sub(beta.mul(distance));
-  // Backward in time is forward with the velocity reversed.
-  const sign = select(dt.lt(0), f64(-1), 1);
-  const time = dt.abs();
   const eta = dot(position, velocity).mul(sign);
+  return { position, velocity, mu, sign, time, distance, inverseDistance, beta, zeta, eta };
+}
 
-  // The series for s to third order in t, if its terms are small.
+/** The series for s to third order in t, if its terms are small. */
+export function firstGuess({ time, inverseDistance, eta, zeta }: Orbit): F64 {
   const straight = time.mul(inverseDistance);
   const second = eta.mul(inverseDistance).mul(straight).mul(0.5);
   const third = square(second)
@@ -87,47 +101,87 @@ export function keplerDrift({ position, velocity }: Orbiter, mu: F64, dt: F64): 
         .mul(1 / 6),
     );
   const isShort = second.abs().add(third.abs()).lt(0.5);
-  const s = variable(select(isShort, straight.mul(third.sub(second).add(1)), straight), 's');
+  return select(isShort, straight.mul(third.sub(second).add(1)), straight);
+}
+
+interface Trial {
+  /** The left side of Kepler's equation less the right. */
+  readonly excess: F64;
+  /** The correction to s, and a measure of what that leaves. */
+  readonly change: F64;
+  readonly remainder: F64;
+  /** G₁, G₂ and G₃ at the corrected s. */
+  corrected(): F64[];
+}
+
+export function trialAt({ mu, time, distance, beta, zeta, eta }: Orbit, s: F64, stumpffOf: typeof stumpff): Trial {
+  const sSquared = square(s);
+  const { c2, c3 } = stumpffOf(beta.mul(sSquared));
+  const g2 = c2.mul(sSquared);
+  const g3 = c3.mul(sSquared).mul(s);
+  const g1 = s.sub(beta.mul(g3));
+  const g0 = beta.mul(g2).neg().add(1);
+  const excess = distance.mul(s).add(eta.mul(g2)).add(zeta.mul(g3)).sub(time);
+
+  // The first three derivatives of the left side are r, its slope and μ - β r. Their series is turned round.
+  const inverse = square(rsqrt(distance.add(eta.mul(g1)).add(zeta.mul(g2))));
+  const newton = excess.mul(inverse).neg();
+  const bend = eta.mul(g0).add(zeta.mul(g1)).mul(inverse).mul(newton).mul(0.5);
+  const twist = mu
+    .mul(inverse)
+    .sub(beta)
+    .mul(square(newton))
+    .mul(1 / 6);
+  const change = newton.mul(square(bend).mul(2).sub(twist).sub(bend).add(1));
+  const remainder = square(bend)
+    .add(twist.abs())
+    .add(beta.abs().mul(square(newton)));
+
+  // Each G is the derivative of the next, and G₀' = -β G₁.
+  const moved = (value: F64, first: F64, next: F64, last: F64): F64 =>
+    last
+      .mul(change)
+      .mul(1 / 3)
+      .add(next)
+      .mul(change)
+      .mul(0.5)
+      .add(first)
+      .mul(change)
+      .add(value);
+  const corrected = (): F64[] => {
+    const slope = beta.mul(g1).neg();
+    return [moved(g1, g0, slope, beta.mul(g0).neg()), moved(g2, g1, g0, slope), moved(g3, g2, g1, g0)];
+  };
+  return { excess, change, remainder, corrected };
+}
+
+/** By Gauss's f and g, less what they are for no drift at all. */
+export function stateAfter(orbit: Orbit, [g1, g2, g3]: readonly F64[]): Orbiter {
+  const { position, velocity, mu, sign, time, distance, inverseDistance, zeta, eta } = orbit;
+  const pull = mu.div(distance.add(eta.mul(g1)).add(zeta.mul(g2)));
+  const f = mu.mul(g2).mul(inverseDistance).neg();
+  const lapse = time.sub(mu.mul(g3)).mul(sign);
+  const fRate = pull.mul(g1).mul(inverseDistance).mul(sign).neg();
+  const gRate = pull.mul(g2).neg();
+  return {
+    position: position.add(position.mul(f).add(velocity.mul(lapse))),
+    velocity: velocity.add(position.mul(fRate).add(velocity.mul(gRate))),
+  };
+}
+
+/** The state after `dt`, of either sign, about a centre of this G M. */
+export function keplerDrift(orbiter: Orbiter, mu: F64, dt: F64): Orbiter {
+  const orbit = orbitOf(orbiter, mu, signOf(dt), dt.abs());
+  const s = variable(firstGuess(orbit), 's');
   const below = variable(f64(0), 'below');
   const above = variable(f64(1e300), 'above');
   const g = variable([f64(0), f64(0), f64(0)], 'g');
 
-  loop(0, mostTrials, (trial) => {
-    const sSquared = square(s);
-    const { c2, c3 } = stumpff(beta.mul(sSquared));
-    const g2 = c2.mul(sSquared);
-    const g3 = c3.mul(sSquared).mul(s);
-    const g1 = s.sub(beta.mul(g3));
-    const g0 = beta.mul(g2).neg().add(1);
-    const excess = distance.mul(s).add(eta.mul(g2)).add(zeta.mul(g3)).sub(time);
-
-    // The first three derivatives of the left side are r, its slope and μ - β r. Their series is turned round.
-    const inverse = square(rsqrt(distance.add(eta.mul(g1)).add(zeta.mul(g2))));
-    const newton = excess.mul(inverse).neg();
-    const bend = eta.mul(g0).add(zeta.mul(g1)).mul(inverse).mul(newton).mul(0.5);
-    const twist = mu
-      .mul(inverse)
-      .sub(beta)
-      .mul(square(newton))
-      .mul(1 / 6);
-    const change = newton.mul(square(bend).mul(2).sub(twist).sub(bend).add(1));
-    const remainder = square(bend)
-      .add(twist.abs())
-      .add(beta.abs().mul(square(newton)));
-    when(remainder.lt(converged).or(trial.eq(mostTrials - 1)), () => {
-      // Each G is the derivative of the next, and G₀' = -β G₁.
-      const moved = (value: F64, first: F64, next: F64, last: F64): F64 =>
-        last
-          .mul(change)
-          .mul(1 / 3)
-          .add(next)
-          .mul(change)
-          .mul(0.5)
-          .add(first)
-          .mul(change)
-          .add(value);
-      const slope = beta.mul(g1).neg();
-      g.set([moved(g1, g0, slope, beta.mul(g0).neg()), moved(g2, g1, g0, slope), moved(g3, g2, g1, g0)]);
+  loop(0, mostTrials, (count) => {
+    const trial = trialAt(orbit, s, stumpff);
+    const { excess, change, remainder } = trial;
+    when(remainder.lt(converged).or(count.eq(mostTrials - 1)), () => {
+      g.set(trial.corrected());
       breakLoop();
     });
 
@@ -139,16 +193,5 @@ export function keplerDrift({ position, velocity }: Orbiter, mu: F64, dt: F64): 
     const isSafe = remainder.lt(0.25).and(next.gt(below)).and(next.lt(above));
     s.set(select(isSafe, next, below.add(above).mul(0.5).min(s.mul(2))));
   });
-
-  // Gauss's f and g, less what they are for no drift at all.
-  const [g1, g2, g3] = g;
-  const pull = mu.div(distance.add(eta.mul(g1)).add(zeta.mul(g2)));
-  const f = mu.mul(g2).mul(inverseDistance).neg();
-  const lapse = time.sub(mu.mul(g3)).mul(sign);
-  const fRate = pull.mul(g1).mul(inverseDistance).mul(sign).neg();
-  const gRate = pull.mul(g2).neg();
-  return {
-    position: position.add(position.mul(f).add(velocity.mul(lapse))),
-    velocity: velocity.add(position.mul(fRate).add(velocity.mul(gRate))),
-  };
+  return stateAfter(orbit, g);
 }

@@ -7,6 +7,7 @@
 import type { F64, U32 } from '../../../kernel/index.js';
 import { select, variable, vec3d, when } from '../../../kernel/index.js';
 import { keplerDrift } from './kepler.js';
+import { driftLanes, keplerDrifts } from './kepler-packs.js';
 import { needsVelocities, pullAlong } from './model.js';
 import type { SmallSystem } from './small-system.js';
 import type { Index, Row, Vector } from './store.js';
@@ -87,9 +88,26 @@ export function kick(system: SmallSystem, dt: F64, time: F64, record?: KickRecor
   if (riderLevel) push(count, beyondKepler(count, system.enclosedMass(riderLevel)));
 }
 
+function driftInPacks(system: SmallSystem, dt: F64): void {
+  const { q, p, count } = system;
+  for (let first = 1; first < count; first += driftLanes) {
+    const bodies = Array.from({ length: Math.min(driftLanes, count - first) }, (_, k) => first + k);
+    const drifters = bodies.map((body) => ({
+      position: q.at(body),
+      velocity: p.at(body),
+      mu: system.enclosedMass(body),
+    }));
+    keplerDrifts(drifters, dt).forEach(({ position, velocity }, k) => {
+      q.set(bodies[k], position);
+      p.set(bodies[k], velocity);
+    });
+  }
+}
+
 export function drift(system: SmallSystem, dt: F64): void {
   const { q, p, count, riderLevel } = system;
   q.set(0, q.at(0).add(p.at(0).mul(dt)));
+  if ((system.store.lanes ?? 1) >= driftLanes && count > 2 && !riderLevel) return driftInPacks(system, dt);
   system.each(1, system.size, (body) => {
     const mu = system.enclosedMass(riderLevel ? select(traced(body).eq(count), riderLevel, traced(body)) : body);
     const { position, velocity } = keplerDrift({ position: q.at(body), velocity: p.at(body) }, mu, dt);

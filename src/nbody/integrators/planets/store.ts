@@ -17,6 +17,8 @@ export interface Row<V> {
 }
 
 export interface Store {
+  /** The float64 lanes that the bodies may be spread over, where they are known while tracing. */
+  readonly lanes?: number;
   vectors(): Row<Vector>;
   numbers(): Row<F64>;
   each(from: Index, to: Index, visit: (body: Index) => void): void;
@@ -27,7 +29,7 @@ export const traced = (body: Index): U32 => (typeof body === 'number' ? u32(body
 /** Registers suit so many bodies. */
 export const mostInRegisters = 10;
 
-export function registers(count: number): Store {
+export function registers(count: number, lanes = 1): Store {
   const row = <V extends object>(zero: V): Row<V> => {
     const cells: Variable<V>[] = Array.from({ length: count }, () => variable(zeroLike(zero)));
     return {
@@ -36,6 +38,7 @@ export function registers(count: number): Store {
     };
   };
   return {
+    lanes,
     vectors: () => row(vec3d(0)),
     numbers: () => row(f64(0)),
     each(from, to, visit) {
