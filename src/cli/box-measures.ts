@@ -3,7 +3,8 @@ import type { Command } from 'commander';
 import type { Device } from '../device/device.js';
 import { VirialError } from '../errors.js';
 import type { Bodies } from '../nbody/bodies/bodies.js';
-import { measuringSeconds, withDevice } from './device.js';
+import type { Ranks } from '../session/ranks.js';
+import { measuringSeconds, onRanks, withDevice } from './device.js';
 import { type FileFlags, addFileOptions, loadInput } from './input.js';
 import { type CommonFlags, positive } from './options.js';
 import { note } from './report.js';
@@ -27,11 +28,21 @@ export function addMeasureOptions(command: Command, table: string, chart: string
 
 type TableWriter = (header: readonly string[], rows: number, row: (index: number) => number[]) => Promise<void>;
 
+/** The bodies are this rank's share, and `n` counts all. Only rank 0 has a `plot`, and only its `writeTable` writes. */
+interface Measuring {
+  readonly ranks: Ranks;
+  readonly device: Device;
+  readonly bodies: Bodies;
+  readonly n: number;
+  readonly plot?: string;
+  readonly writeTable: TableWriter;
+}
+
 /** Checks the outputs before the bodies are read. */
 export async function measureBox(
   inputs: readonly string[],
   { box, ...flags }: MeasureFlags & { mesh?: number },
-  measure: (device: Device, bodies: Bodies, writeTable: TableWriter) => Promise<void>,
+  measure: (measuring: Measuring) => Promise<void>,
 ): Promise<void> {
   const { out, plot } = flags;
   if (out === undefined && plot === undefined) throw new VirialError('give --out FILE.csv, --plot FILE.png, or both');
@@ -41,14 +52,20 @@ export async function measureBox(
   const { requireBox } = await import('../nbody/space/universe.js');
   if (plot !== undefined) (await import('../viewer/plot/files.js')).checkPicture(plot);
   const paths = [out, plot].filter((path) => path !== undefined);
-  for (const path of paths) await checkWritable(path, inputs);
+  const { sumOverRanks } = await import('../ranks/communicator.js');
 
-  const bodies = await loadInput(inputs, flags);
-  requireBox(bodies, box, 'this measure');
-  const writeTable: TableWriter = async (header, rows, row) => {
-    if (out !== undefined) await writeAtomically(out, csvChunks(header, rows, row));
-  };
-  const cpuSeconds = measuringSeconds(bodies.n) + secondsPerCell * (flags.mesh ?? 0) ** 3;
-  await withDevice({ ...flags, cpuSeconds }, (device) => measure(device, bodies, writeTable));
+  await onRanks(async (ranks) => {
+    const writes = ranks.rank === 0;
+    if (writes) for (const path of paths) await checkWritable(path, inputs);
+    const bodies = await loadInput(inputs, flags, ranks);
+    requireBox(bodies, box, 'this measure');
+    const [n] = sumOverRanks(ranks.communicator, [bodies.n]);
+    const writeTable: TableWriter = async (header, rows, row) => {
+      if (writes && out !== undefined) await writeAtomically(out, csvChunks(header, rows, row));
+    };
+    const measuring = { ranks, bodies, n, plot: writes ? plot : undefined, writeTable };
+    const cpuSeconds = measuringSeconds(n) + secondsPerCell * (flags.mesh ?? 0) ** 3;
+    await withDevice({ ...flags, cpuSeconds }, (device) => measure({ ...measuring, device }), ranks);
+  });
   note(`wrote ${paths.join(' and ')}`);
 }

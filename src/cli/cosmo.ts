@@ -5,6 +5,7 @@ import type { Bodies } from '../nbody/bodies/bodies.js';
 import { readSpectrumTable } from '../nbody/formats/spectrum-table.js';
 import type { CosmoOptions } from '../nbody/models/cosmo/cosmo.js';
 import { cosmo, latticeSide } from '../nbody/models/cosmo/cosmo.js';
+import type { Ranks } from '../session/ranks.js';
 import { withDevice } from './device.js';
 import type { CommonFlags } from './options.js';
 
@@ -13,20 +14,20 @@ type Given = Omit<CosmoOptions, 'power'> & {
   omegaB?: number;
   power?: string;
   units?: object;
-  range?: object;
 };
 
 /** Up to this side the CPU is done before a GPU has started. */
 const longestOnCpu = 128;
 
-export async function cosmoFromFlags(given: Given, flags: Partial<CommonFlags>): Promise<Bodies> {
-  const { omegaM, omegaB, power: path, units, range, ...options } = given;
+export async function cosmoFromFlags(given: Given, flags: Partial<CommonFlags>, ranks?: Ranks): Promise<Bodies> {
+  const { omegaM, omegaB, power: path, units, ...options } = given;
   if (units) throw new VirialError('cosmo is made in Mpc/h, 1e10 Msun/h and km/s; leave out --units and --G');
-  if (range) throw new VirialError('a periodic box is made and run on one device; start it without mpirun');
   const { device = 'auto', threads } = flags;
   const isSmall = latticeSide(options.n ?? 8) <= longestOnCpu;
   const power = path === undefined ? undefined : await readSpectrumTable(await openSource(path));
-  return withDevice({ device, threads, onCpu: isSmall, cpuSeconds: isSmall ? 0 : Infinity }, (on) =>
-    cosmo(on, { ...options, omegaMatter: omegaM, omegaBaryon: omegaB, power }),
+  return withDevice(
+    { device, threads, onCpu: isSmall, cpuSeconds: isSmall ? 0 : Infinity },
+    (on) => cosmo(on, { ...options, omegaMatter: omegaM, omegaBaryon: omegaB, power }),
+    ranks,
   );
 }

@@ -1,7 +1,7 @@
 /** The device that a command runs on. */
 import type { Device } from '../device/device.js';
 import type { OpenOptions } from '../device/discovery.js';
-import type { Ranks } from '../nbody/run/ranks.js';
+import type { Ranks } from '../session/ranks.js';
 import type { CommonFlags } from './options.js';
 import { reportFailure, warn } from './report.js';
 
@@ -37,5 +37,5 @@ export async function withDevice<T>(
 
 /** Runs a command on every rank that a launcher started, or in this process alone. */
 export async function onRanks(work: (ranks: Ranks) => Promise<void>): Promise<void> {
-  await (await import('../nbody/run/ranks.js')).withRanks(work, reportFailure);
+  await (await import('../session/ranks.js')).withRanks(work, reportFailure);
 }

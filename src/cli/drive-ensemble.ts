@@ -7,7 +7,7 @@ import { Ensemble } from '../nbody/ensemble/ensemble.js';
 import type { Systems } from '../nbody/ensemble/systems.js';
 import { eventKinds } from '../nbody/integrators/planets/crossings.js';
 import { resumedSeconds } from '../nbody/run/cost.js';
-import type { Ranks } from '../nbody/run/ranks.js';
+import type { Ranks } from '../session/ranks.js';
 import { runEnsemble, withOutputs } from '../session/ensemble.js';
 import { type Job, withDeviceFor } from './job.js';
 import type { PhysicsFlags } from './physics.js';
@@ -29,8 +29,12 @@ export function withEnsembleDevice(
   job: Pick<Job, 'cpuSeconds' | 'writtenOn'>,
   work: (device: Device) => Promise<void>,
 ): Promise<void> {
-  if (ranks.size > 1) throw new VirialError('an ensemble runs in one process; give each process its own systems');
-  return withDeviceFor(flags, { ...job, isSmall: n < fewestForGpu, needsFloat64: () => true }, work, ranks);
+  return withDeviceFor(
+    flags,
+    { ...job, isSmall: n < fewestForGpu * ranks.size, needsFloat64: () => true },
+    work,
+    ranks,
+  );
 }
 
 function summarize(
@@ -51,7 +55,15 @@ function summarize(
   );
   const systemStepsPerSecond = seconds > 0 ? spans / settings.dt / seconds : 0;
   const result = {
-    ...{ systems: size, time, steps, device: device.backend, deviceName: device.name, ...settings },
+    ...{
+      systems: size,
+      time,
+      steps,
+      device: device.backend,
+      deviceName: device.name,
+      ranks: ensemble.communicator.size,
+      ...settings,
+    },
     ...{ outcomes, energyError, seconds: { total: performance.now() / 1000, evolve: seconds }, systemStepsPerSecond },
   };
   const counts = Object.entries(outcomes).flatMap(([kind, count]) =>
@@ -82,7 +94,9 @@ export async function driveEnsemble(
   until: number,
 ): Promise<void> {
   const { device, settings, size, time: start } = ensemble;
-  note(`${size.toLocaleString('en')} systems, ${describeForces(device, { n, units }, settings)}`);
+  note(
+    `${size.toLocaleString('en')} systems, ${describeForces(device, { n, units }, settings, ensemble.communicator.size)}`,
+  );
   note(
     `${settings.integrator}, dt ${short(settings.dt)}, until t = ${withUnit(short(until, 12), units?.labels?.time)}`,
   );
@@ -97,7 +111,7 @@ export async function resumeEnsemble(
   path: string,
   flags: OutputFlags & Pick<PhysicsFlags, 'precision'>,
 ): Promise<void> {
-  const stray = (['steps', 'format', 'snapshots', 'every', 'log', 'plot', 'view'] as const).find(
+  const stray = (['steps', 'format', 'split', 'snapshots', 'every', 'log', 'plot', 'view'] as const).find(
     (key) => flags[key] !== undefined,
   );
   if (stray) throw new VirialError(`${path} is an ensemble's checkpoint, and --${stray} does not apply to one`);
@@ -106,9 +120,9 @@ export async function resumeEnsemble(
   if (until === undefined) throw new VirialError(`${path} holds no end time; give --until T`);
   const { writtenOn } = saved;
   const job = { cpuSeconds: () => resumedSeconds(writtenOn, saved.systems.n), writtenOn };
-  await withOutputs({ ...flags, inputs: [path] }, saved.run, () =>
+  await withOutputs(ranks.communicator, { ...flags, inputs: [path] }, saved.run, () =>
     withEnsembleDevice(ranks, flags, saved.systems, job, async (device) =>
-      driveEnsemble(await Ensemble.restore(device, saved), saved.systems, flags, until),
+      driveEnsemble(await Ensemble.restore(device, saved, ranks.communicator), saved.systems, flags, until),
     ),
   );
 }

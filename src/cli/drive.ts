@@ -33,7 +33,10 @@ export async function withSession(
 ): Promise<void> {
   const { out, format, snapshots, log, events, checkpoint, checkpointEvery, plot, overwrite, view, host, port } = flags;
   const outputs = { out, format, snapshots, log, events, checkpoint, checkpointEvery, plot, overwrite };
-  const session = await Session.open({ ...outputs, inputs, view, host, port, onNote: note }, communicator);
+  const session = await Session.open(
+    { ...outputs, split: flags.split, inputs, view, host, port, onNote: note },
+    communicator,
+  );
   try {
     await work(session);
   } finally {

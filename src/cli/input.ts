@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { VirialError } from '../errors.js';
 import type { Bodies } from '../nbody/bodies/bodies.js';
-import type { Ranks } from '../nbody/run/ranks.js';
+import type { Ranks } from '../session/ranks.js';
 import type { ReadOptions } from '../nbody/formats/read.js';
 import { type Units, unitNames, unitsNamed } from '../nbody/bodies/units.js';
 import type { Series } from '../viewer/plot/series.js';
@@ -68,11 +68,7 @@ export function readOptions(flags: FileFlags): ReadOptions {
 type Loaded = Bodies & { format: string; units: Units };
 
 /** The bodies that the command line names, or with `ranks` this rank's share. Where nothing states their units, G is 1. */
-export async function loadInput(
-  inputs: readonly string[],
-  flags: InputFlags,
-  ranks?: Pick<Ranks, 'size' | 'share'>,
-): Promise<Loaded> {
+export async function loadInput(inputs: readonly string[], flags: InputFlags, ranks?: Ranks): Promise<Loaded> {
   const { model } = flags;
   const loaded = (bodies: Bodies, format: string): Loaded => {
     settleUnits(flags, bodies.units);
@@ -85,7 +81,7 @@ export async function loadInput(
     if (!ranks || ranks.size === 1) return loaded(await modelFromFlags(model, flags), 'model');
     return loaded(
       await ranks.share(modelSize(model, flags), (start, end) =>
-        modelFromFlags(model, flags, { range: { start, end } }),
+        modelFromFlags(model, flags, { range: { start, end } }, ranks),
       ),
       'model',
     );

@@ -3,7 +3,7 @@ import type { Device, DeviceKind } from '../device/device.js';
 import type { Bodies } from '../nbody/bodies/bodies.js';
 import type { End, Instant } from '../nbody/run/cost.js';
 import type { SimulationOptions } from '../nbody/run/options.js';
-import type { Ranks } from '../nbody/run/ranks.js';
+import type { Ranks } from '../session/ranks.js';
 import { withDevice } from './device.js';
 import { type InputFlags, loadInput } from './input.js';
 import type { CommonFlags } from './options.js';

@@ -3,6 +3,7 @@ import { totalmem } from 'node:os';
 import { type Command, InvalidArgumentError } from 'commander';
 import { VirialError } from '../errors.js';
 import type { Bodies } from '../nbody/bodies/bodies.js';
+import type { Ranks } from '../session/ranks.js';
 import type { SampleOptions } from '../nbody/models/sample.js';
 import type { SampledModel } from '../nbody/models/sampled.js';
 import { type Units, unitsNamed } from '../nbody/bodies/units.js';
@@ -114,7 +115,7 @@ const parameters: Record<Parameter, [flag: string, description: string, parse: (
 };
 
 type ModelOptions = Parameters & SampleOptions & { units?: Units };
-type Make = (options: ModelOptions, flags: Partial<CommonFlags>) => Bodies | Promise<Bodies>;
+type Make = (options: ModelOptions, flags: Partial<CommonFlags>, ranks?: Ranks) => Bodies | Promise<Bodies>;
 
 interface Model {
   takes: readonly Parameter[];
@@ -217,6 +218,7 @@ export async function modelFromFlags(
   name: string,
   flags: ModelFlags,
   part: Pick<SampleOptions, 'range'> = {},
+  ranks?: Ranks,
 ): Promise<Bodies> {
   const n = modelSize(name, flags);
   const bytes = bytesPerBody * (part.range ? part.range.end - part.range.start : n);
@@ -230,7 +232,11 @@ export async function modelFromFlags(
   const given = Object.fromEntries(model.takes.map((key) => [key, key === 'n' ? n : flags[key]]));
   const make = await model.load();
   // A model that takes no `n` does not ask for it.
-  return make({ ...given, ...part, units: unitsFromFlags(flags) } as ModelOptions, flags as Partial<CommonFlags>);
+  return make(
+    { ...given, ...part, units: unitsFromFlags(flags) } as ModelOptions,
+    flags as Partial<CommonFlags>,
+    ranks,
+  );
 }
 
 export function unitsFromFlags({ units, G }: ModelFlags): Units | undefined {

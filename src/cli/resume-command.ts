@@ -22,6 +22,7 @@ export function resumeCommand(checkpoint: string, flags: OutputFlags): string {
   const words = Object.entries({ ...outputs, device, threads, host, port }).flatMap(([name, value]) =>
     value === undefined ? [] : [`--${name}`, String(value)],
   );
+  if (flags.split !== undefined) words.push(flags.split ? '--split' : '--no-split');
   if (flags.view) words.push('--view');
   return ['virial', 'resume', checkpoint.replace(/^-/, './-'), ...words].map(shellWord).join(' ');
 }

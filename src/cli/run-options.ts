@@ -12,6 +12,7 @@ export interface OutputFlags extends CommonFlags, ServeFlags, RedshiftFlags {
   steps?: number;
   out?: string;
   format?: string;
+  split?: boolean;
   snapshots?: string;
   every?: number;
   log?: string;
@@ -38,6 +39,8 @@ export function addOutputOptions(command: Command): Command {
     .addOption(command.createOption('--steps <K>', 'or so many steps of --dt').argParser(whole).conflicts('until'))
     .option('--out <file>', 'the final state: .csv, .txt, .hdf5, .gadget, .tipsy or .npy')
     .option('--format <name>', 'the format of --out and of snapshots (default: by the extension of --out, or hdf5)')
+    .option('--split', 'under MPI, a file for each rank, in HDF5 or GADGET (default: from 4,194,304 bodies)')
+    .option('--no-split', 'one file, however many bodies')
     .option('--snapshots <folder>', 'a numbered series, with --every')
     .option('--every <T>', 'the time between snapshots and between rows of the log', measured('time', positive))
     .option('--log <file.csv>', 'energies, momenta and radii at each output time')

@@ -1,3 +1,3 @@
 /** `virial/mpi`. */
-export type { Ranks } from '../nbody/run/ranks.js';
-export { withRanks } from '../nbody/run/ranks.js';
+export type { Ranks } from '../session/ranks.js';
+export { withRanks } from '../session/ranks.js';

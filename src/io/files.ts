@@ -36,7 +36,7 @@ const causes: Record<string, string> = {
 };
 
 /** Runs `action`, turning the system errors that a user can mend into one line. */
-async function explained<T>(verb: 'read' | 'write', path: string, action: () => Promise<T>): Promise<T> {
+export async function explained<T>(verb: 'read' | 'write', path: string, action: () => Promise<T>): Promise<T> {
   try {
     return await action();
   } catch (error) {
@@ -166,11 +166,12 @@ async function flushedAlong(path: string, writing: Promise<void>): Promise<void>
 
 /**
  * Has `write` make each file under a temporary name, flushes them to disk, and only then gives them their names.
- * If any write fails, every one of `paths` stays as it was.
+ * If any write fails, every one of `paths` stays as it was. So it does if `beforeNaming` throws.
  */
 export async function replaceAtomically(
   paths: readonly string[],
   write: (temporary: string, index: number) => Promise<void>,
+  beforeNaming?: () => void,
 ): Promise<void> {
   const staged: Destination[] = [];
   try {
@@ -182,6 +183,7 @@ export async function replaceAtomically(
         if (destination.existing) await chmod(destination.temporary, destination.existing.mode & 0o777);
       });
     }
+    beforeNaming?.();
     for (const { temporary, target } of staged) await explained('write', target, () => rename(temporary, target));
   } catch (error) {
     await Promise.allSettled(staged.map(({ temporary }) => rm(temporary, { force: true })));

@@ -67,17 +67,43 @@ export const totalOf = (lengths: Iterable<number>): number => startsOf(lengths).
 export const joinArrays = <A extends ArrayBufferView>(communicator: Communicator, array: A): A =>
   viewLike(array, concatenate(communicator.gather(bytesOf(array))));
 
-/** Each rank's value, which must be plain JSON. */
+/** JSON has no way to write these. */
+type Spelt = { spelt: 'bigint' | 'number'; as: string };
+
+function spell(_: string, value: unknown): unknown {
+  const isPlain = typeof value !== 'bigint' && (typeof value !== 'number' || Number.isFinite(value));
+  return isPlain ? value : { spelt: typeof value, as: String(value) };
+}
+
+function unspell(_: string, value: Partial<Spelt> | null): unknown {
+  if (!value?.spelt) return value;
+  return value.spelt === 'bigint' ? BigInt(value.as as string) : Number(value.as);
+}
+
+/** Each rank's value, which must be plain JSON but for any kind of number. */
 export function gatherValues<T>(communicator: Communicator, value: T): T[] {
   if (communicator.size === 1) return [value];
-  const texts = communicator.gather(new TextEncoder().encode(JSON.stringify(value)));
-  return texts.map((bytes) => JSON.parse(new TextDecoder().decode(bytes)) as T);
+  const texts = communicator.gather(new TextEncoder().encode(JSON.stringify(value, spell)));
+  return texts.map((bytes) => JSON.parse(new TextDecoder().decode(bytes), unspell) as T);
 }
 
 /** Element by element and in the order of the ranks, so that all get the same bits. */
 export function sumOverRanks(communicator: Communicator, numbers: ArrayLike<number>): Float64Array {
   return gatherArrays(communicator, Float64Array.from(numbers)).reduce((sums, next) =>
     sums.map((sum, k) => sum + next[k]),
+  );
+}
+
+/** The same for a long array. Each rank adds up its share, and so never holds more than a few copies of it. */
+export function sumLongOverRanks(communicator: Communicator, numbers: Float64Array): Float64Array {
+  const { size } = communicator;
+  if (size === 1) return numbers;
+  const shares = Array.from({ length: size }, (_, rank) => shareOf({ rank, size }, numbers.length));
+  const arrived = communicator.exchange(shares.map(({ start, end }) => bytesOf(numbers.slice(start, end))));
+  const parts = arrived.map(({ buffer }) => new Float64Array(buffer));
+  return joinArrays(
+    communicator,
+    parts.reduce((sums, next) => sums.map((sum, k) => sum + next[k])),
   );
 }
 

@@ -18,16 +18,36 @@ export interface Records {
 /** The rows of the log and of the series' list that are this run's own. */
 export type OwnRows = Partial<Record<'log' | 'series', readonly Row[]>>;
 
+function refuseUnless(overwrite: boolean | undefined, problem: string): undefined {
+  if (overwrite) return undefined;
+  throw new VirialError(`${problem}; name another, or give --overwrite to replace it`);
+}
+
+/** Refuses to replace any checkpoint but that of `run` by its next, or anything else by a checkpoint. */
+export async function spareCheckpoints(
+  { checkpoint, overwrite }: OutputOptions,
+  others: readonly (string | undefined)[],
+  run?: number,
+): Promise<void> {
+  if (checkpoint !== undefined && (await hasContent(checkpoint))) {
+    const found = await runOfCheckpoint(checkpoint);
+    if (found === undefined) refuseUnless(overwrite, `${checkpoint} exists, and is no checkpoint`);
+    else if (found !== run)
+      refuseUnless(overwrite, `${checkpoint} is another run's checkpoint, which virial resume goes on with`);
+  }
+  for (const path of others) {
+    if (path === undefined || !(await hasContent(path))) continue;
+    if ((await runOfCheckpoint(path)) !== undefined) refuseUnless(overwrite, `${path} is a checkpoint`);
+  }
+}
+
 /** Refuses to replace what is another run's, unless that is allowed. Without a simulation, all that is there is another's. */
 export async function findOwnRows(
   { log, series, events }: Records,
-  { checkpoint, out, overwrite }: OutputOptions,
+  options: OutputOptions,
   simulation?: Simulation,
 ): Promise<OwnRows> {
-  const refuse = (problem: string): undefined => {
-    if (overwrite) return undefined;
-    throw new VirialError(`${problem}; name another, or give --overwrite to replace it`);
-  };
+  const refuse = (problem: string): undefined => refuseUnless(options.overwrite, problem);
   const ownRowsOf = async (
     table: RunTable,
     what: string,
@@ -41,15 +61,7 @@ export async function findOwnRows(
     return isOwn ? rows : refuse(`${table.path} is another run's ${what}`);
   };
 
-  if (checkpoint !== undefined && (await hasContent(checkpoint))) {
-    const run = await runOfCheckpoint(checkpoint);
-    if (run === undefined) refuse(`${checkpoint} exists, and is no checkpoint`);
-    else if (run !== simulation?.runNumber)
-      refuse(`${checkpoint} is another run's checkpoint, which virial resume goes on with`);
-  }
-  if (out !== undefined && (await hasContent(out)) && (await runOfCheckpoint(out)) !== undefined)
-    refuse(`${out} is a checkpoint`);
-
+  await spareCheckpoints(options, [options.out], simulation?.runNumber);
   if (events && !(await events.isOwn(simulation))) refuse(`${events.path} exists, and does not hold this run's events`);
 
   const ofLog = log && (await ownRowsOf(log, 'log', logBeginsWith));

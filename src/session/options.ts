@@ -13,6 +13,8 @@ export interface OutputOptions {
   readonly out?: string;
   /** The format of `out` and of snapshots. By default that of the extension of `out`, or HDF5. */
   readonly format?: string;
+  /** Over ranks, whether each writes its own file of `out` and of a snapshot. By default it does for a large run. */
+  readonly split?: boolean;
   /** A folder for a numbered series. */
   readonly snapshots?: string;
   /** A CSV file with a row of diagnostics at each output. */
@@ -60,6 +62,7 @@ const outputOptionKeys = {
   ...({
     out: true,
     format: true,
+    split: true,
     snapshots: true,
     log: true,
     checkpoint: true,

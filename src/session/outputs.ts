@@ -1,9 +1,8 @@
 /** What a run writes as it goes: snapshots, the log and checkpoints. Each is written while the next steps are computed. */
 import { totalmem } from 'node:os';
 import type { Bodies } from '../nbody/bodies/bodies.js';
-import { withAllBodies } from '../nbody/distributed/parcel.js';
 import { sampleOfShares } from '../nbody/distributed/sample.js';
-import { writeBodies } from '../nbody/formats/files.js';
+import { writeShares } from '../nbody/distributed/snapshots.js';
 import { unitColumns } from '../nbody/formats/unit-columns.js';
 import type { Direction } from '../nbody/integrators/stepper.js';
 import type { Plan } from '../nbody/run/checkpoint/header.js';
@@ -100,7 +99,7 @@ export class Outputs {
     };
     const options = { format: this.options.format, provenance: { ...this.simulation.settings }, onNote };
     if (this.usesThreads) return this.writers.writeBodies(path, bodies, options);
-    return withAllBodies(this.simulation.communicator, bodies, (all) => writeBodies(path, all, options));
+    return writeShares(this.simulation.communicator, path, bodies, { ...options, split: this.options.split });
   }
 
   private async writeTables(): Promise<void> {

@@ -3,9 +3,14 @@ import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { VirialError } from '../errors.js';
 import { canonicalPath, checkWritable, hasContent, identityOf } from '../io/files.js';
+import { isSplit } from '../nbody/distributed/snapshots.js';
 import { filesOf, outputFormat } from '../nbody/formats/files.js';
+import { outputPaths } from '../nbody/formats/output-formats.js';
 import { runOfCheckpoint } from '../nbody/run/checkpoint/checkpoint.js';
+import type { Simulation } from '../nbody/run/simulation.js';
+import { spareCheckpoints } from './earlier.js';
 import type { OutputOptions } from './options.js';
+import type { Series } from './series.js';
 import { belongsToSeries } from './series.js';
 
 /** Gives the outermost folder that it made, if it made one. */
@@ -52,4 +57,19 @@ export async function checkPlaces(options: OutputOptions, others: readonly strin
     await requireOutsideSeries(inputs, snapshots, 'it is an input, so choose another folder');
   }
   return files;
+}
+
+/** The same for this rank's own file of `out`, once the number of bodies has told whether there will be one. */
+export async function checkOwnFile(
+  { communicator, n }: Simulation,
+  options: OutputOptions,
+  series?: Series,
+): Promise<void> {
+  const { out, overwrite, split, format } = options;
+  // This refuses a format that cannot be split.
+  if (series) isSplit(communicator, series.usualName, n, { split, format });
+  if (out === undefined || !isSplit(communicator, out, n, { split, format })) return;
+  const own = outputPaths(out, communicator.size)[communicator.rank];
+  await checkWritable(own, await filesOf(options.inputs ?? []));
+  await spareCheckpoints({ overwrite }, [own]);
 }

@@ -1,8 +1,8 @@
 /** A series: a folder of numbered snapshots, and `times.csv`, which lists them and says whose they are. */
 import { readdir, rm } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { basename, extname, join } from 'node:path';
 import { summarize } from '../nbody/bodies/summary.js';
-import { readBodies } from '../nbody/formats/files.js';
+import { firstFileOf, readBodies } from '../nbody/formats/files.js';
 import type { Direction } from '../nbody/integrators/stepper.js';
 import type { Simulation } from '../nbody/run/simulation.js';
 import type { OutputOptions } from './options.js';
@@ -30,6 +30,11 @@ export class Series {
     this.extension = format === undefined ? ofOut : `.${format}`;
   }
 
+  /** Stands for the name of any snapshot, to tell their format by. */
+  get usualName(): string {
+    return `snapshot${this.extension}`;
+  }
+
   /** The names of the snapshots that are in the folder. */
   async present(): Promise<string[]> {
     return (await readdir(this.folder)).filter((name) => snapshotName.test(name));
@@ -47,7 +52,8 @@ export class Series {
   async removeUnlisted(): Promise<void> {
     const listed = new Set(this.list.rows.map(([name]) => name));
     for (const name of await this.present()) {
-      if (!listed.has(name)) await rm(join(this.folder, name));
+      // The first file of a snapshot in several stands for all.
+      if (!listed.has(name.replace(/\.\d+(?=\.|$)/, '.0'))) await rm(join(this.folder, name));
     }
   }
 
@@ -58,7 +64,8 @@ export class Series {
     const twin = this.list.rowAt(time)?.[0];
     const number = twin !== undefined && numberOf(twin) >= 0 ? numberOf(twin) : ++this.lastNumber;
     const name = `snapshot_${String(number).padStart(4, '0')}${this.extension}`;
-    await write(join(this.folder, name));
-    this.list.put([name, time], direction);
+    const path = join(this.folder, name);
+    await write(path);
+    this.list.put([basename(firstFileOf(path)), time], direction);
   }
 }

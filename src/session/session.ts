@@ -1,24 +1,26 @@
 /** A run with its snapshots, log, checkpoints, signals and viewer. The command line is one program that uses it. */
 import { rmdirSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { RunError, VirialError } from '../errors.js';
+import { VirialError } from '../errors.js';
 import type { Plan } from '../nbody/run/checkpoint/header.js';
+import type { AdvanceOptions } from '../nbody/run/course.js';
 import type { Simulation } from '../nbody/run/simulation.js';
-import { alone, gatherValues } from '../ranks/communicator.js';
+import { alone } from '../ranks/communicator.js';
 import { Claims } from './claims.js';
 import type { Records } from './earlier.js';
 import { findOwnRows } from './earlier.js';
 import { EventFile } from './event-file.js';
 import { fewestLogColumns, logColumns } from './log.js';
 import type { OutputOptions, RunOptions, SessionOptions } from './options.js';
-import { checkOutputOptions, checkRunOptions, splitOptions, usualCheckpointEvery } from './options.js';
+import { checkOutputOptions, checkRunOptions, splitOptions } from './options.js';
 import { Outputs } from './outputs.js';
-import { checkPlaces, makeFolder } from './places.js';
+import { checkOwnFile, checkPlaces, makeFolder } from './places.js';
 import type { RunReport } from './report.js';
 import { checkAccuracy } from './report.js';
 import { RunTable } from './run-table.js';
 import { Series } from './series.js';
 import { interruptible } from './signals.js';
+import { inStretches } from './stretches.js';
 
 const mostOutputs = 1e6;
 const usualLogRows = 100;
@@ -102,24 +104,11 @@ export class Session {
     outputs: Outputs,
     options: RunOptions & { signal: AbortSignal },
   ): Promise<number> {
-    const { until, every, at, signal } = options;
-    const { checkpoint, checkpointEvery = usualCheckpointEvery } = this.options;
-    let pause = new AbortController();
-    let checkpointAt = performance.now() + 1000 * checkpointEvery;
-    const onProgress = (time: number): void => {
-      options.onProgress?.(time);
-      if (outputs.hasFailed || (checkpoint !== undefined && performance.now() >= checkpointAt)) pause.abort();
-    };
-    signal.addEventListener('abort', () => pause.abort(), { once: true });
-
+    const { until, every, at } = options;
     const startedAt = performance.now();
     let lastStepAt = startedAt;
-    const hasEnded = (): boolean => simulation.time === until || simulation.isStopped;
-    let stoppedBy: string | undefined;
-    do {
-      pause = new AbortController();
-      if (signal.aborted) pause.abort();
-      for await (const time of stepping.evolve({ until, every, at, signal: pause.signal, onProgress })) {
+    const advance = async ({ signal, onProgress }: Required<AdvanceOptions>): Promise<void> => {
+      for await (const time of stepping.evolve({ until, every, at, signal, onProgress })) {
         lastStepAt = performance.now();
         await outputs.record();
         await options.onOutput?.(time);
@@ -128,17 +117,18 @@ export class Session {
         await setImmediate();
       }
       outputs.check();
-      const heard = signal.aborted ? (typeof signal.reason === 'string' ? signal.reason : 'the program') : null;
-      stoppedBy = gatherValues(simulation.communicator, heard).find((reason) => reason) ?? undefined;
-      await outputs.checkpoint();
-      checkpointAt = performance.now() + 1000 * checkpointEvery;
-    } while (!hasEnded() && !stoppedBy);
-
-    if (hasEnded()) return (lastStepAt - startedAt) / 1000;
-    const time = [Number(simulation.time.toPrecision(12)), simulation.units?.labels?.time].join(' ').trim();
-    const resuming = options.howToResume ?? `it can be resumed from ${checkpoint}`;
-    const next = checkpoint === undefined ? 'with --checkpoint a run can be resumed' : resuming;
-    throw new RunError(`stopped by ${stoppedBy} at t = ${time}; ${next}`);
+    };
+    const evolving = {
+      kind: 'a run',
+      communicator: simulation.communicator,
+      advance,
+      hasEnded: () => simulation.time === until || simulation.isStopped,
+      hasFailed: () => outputs.hasFailed,
+      checkpoint: () => outputs.checkpoint(),
+      now: () => ({ time: simulation.time, unit: simulation.units?.labels?.time }),
+    };
+    await inStretches(evolving, { ...this.options, ...options }, options.signal);
+    return (lastStepAt - startedAt) / 1000;
   }
 
   /** Lets a page watch `work`, if that was asked for. */
@@ -160,6 +150,7 @@ export class Session {
     const plan = this.planFor(simulation, options);
     const direction = plan.until === simulation.time ? simulation.direction : plan.until > simulation.time ? 1 : -1;
     const own = this.keepsFiles ? await findOwnRows(this.records, this.options, simulation) : {};
+    await checkOwnFile(simulation, this.options, this.records.series);
     const outputs = new Outputs(simulation, this.records, this.options, plan, direction);
 
     const complete = async (stepping: Pick<Simulation, 'evolve'>, signal: AbortSignal): Promise<RunReport> => {

@@ -28,9 +28,26 @@ function under(family: string, ranks: number, args: string[], more = {}) {
   return result;
 }
 
+/** MPICH's ranks spin while they wait, so the many are Open MPI's. */
+const agreements = {
+  'Open MPI': [
+    [3, 'scenarios, boxes, planets, files'],
+    [8, 'scenarios, boxes, planets'],
+  ],
+  MPICH: [
+    [1, 'scenarios'],
+    [2, 'scenarios, boxes, planets, files'],
+  ],
+};
+
 describe.each(Object.keys(launchers).filter((family) => isHere(launchers[family][0])))('under %s', (family) => {
-  test.each([1, 2, 3, 5])('%d ranks agree with one', (ranks) => {
-    const { status, stdout, stderr } = under(family, ranks, ['test/mpi/scenarios.js', 'cpu']);
+  test.each(agreements[family])('%d ranks agree with one in %s', (ranks, parts) => {
+    const { status, stdout, stderr } = under(family, ranks, [
+      'test/mpi/agree.js',
+      'cpu',
+      scratch(),
+      ...parts.split(', '),
+    ]);
     expect([status, stdout.trim()], stderr).toEqual([0, `${ranks} ranks agree`]);
   });
 
@@ -127,6 +144,65 @@ describe.runIf(isHere('mpirun.openmpi'))('over ranks', () => {
     for (const k of [0, 1]) expect(distance(ends[1][k], ends[0][k]).worst).toBeLessThan(allowed);
     // The last column is each run's own number.
     expect(logs[1].slice(0, -1)).toEqual(logs[0].slice(0, -1).map((value) => expect.closeTo(value, 3)));
+  });
+
+  test('a box that is made, run, split and measured over ranks gives the tables of one process', () => {
+    const tablesIn = (folder: string, run: (...args: string[]) => { status: number; stderr: string }) => {
+      const at = (name: string) => join(folder, name);
+      for (const args of [
+        [
+          'run',
+          '--model',
+          'cosmo',
+          '--n',
+          '1000',
+          '--redshift',
+          '9',
+          '--until',
+          '0.11',
+          '--split',
+          '--out',
+          at('end.hdf5'),
+        ],
+        ['power', at('end.hdf5'), '--out', at('power.csv')],
+      ]) {
+        const { status, stderr } = run(...args, ...cpu);
+        expect(status, stderr).toBe(0);
+      }
+      return readFileSync(at('power.csv'), 'utf8').trim().split(/[,\n]/).slice(3).map(Number);
+    };
+    const [alone, spread] = [scratch(), scratch()];
+    const expected = tablesIn(alone, virial);
+    const found = tablesIn(spread, (...args) => under('Open MPI', 2, [program, ...args]));
+    expect(readdirSync(spread).sort()).toEqual(['end.0.hdf5', 'end.1.hdf5', 'power.csv']);
+    expect(found.map((value, k) => value / expected[k])).toEqual(expected.map(() => expect.closeTo(1, 4)));
+  });
+
+  test('a rank that cannot write ends all with one message, and leaves the last checkpoint whole', () => {
+    const folder = scratch();
+    const checkpoint = join(folder, 'run.checkpoint');
+    virial(
+      'run',
+      '--model',
+      'plummer',
+      '--n',
+      '2000',
+      '--dt',
+      '0.01',
+      '--steps',
+      '1',
+      '--checkpoint',
+      checkpoint,
+      ...cpu,
+    );
+    const before = readFileSync(checkpoint);
+    const resume = [program, 'resume', checkpoint, '--steps', '1', '--checkpoint', checkpoint, ...cpu];
+    const { status, stderr } = under('Open MPI', 2, ['--import', './test/mpi/full-disk.js', ...resume]);
+    expect([status, errorsIn(stderr)]).toEqual([
+      2,
+      [expect.stringMatching(/on rank 1: cannot write .*run.checkpoint/)],
+    ]);
+    expect([readdirSync(folder), before.equals(readFileSync(checkpoint))]).toEqual([['run.checkpoint'], true]);
   });
 
   test('the GPU kernels agree with one rank in the interpreter, with no race', () => {

@@ -1,16 +1,7 @@
-// Run by mpi.test.ts under a launcher. Each rank compares its share with a run of all the bodies by itself.
+// Each rank compares its share with a run of all the bodies by itself.
 import assert from 'node:assert/strict';
 import { Simulation, direct, emptyBodies, forces, hermite6, leapfrog, plummer, tree } from 'virial';
-import { withRanks } from 'virial/mpi';
-
-const slice = (bodies, start, end) => ({
-  ...bodies,
-  n: end - start,
-  id: bodies.id.slice(start, end),
-  mass: bodies.mass.slice(start, end),
-  position: bodies.position.slice(3 * start, 3 * end),
-  velocity: bodies.velocity.slice(3 * start, 3 * end),
-});
+import { slice, worst } from './shares.js';
 
 /** Unequal masses, shuffled ids above 2^53, and a tight pair made of the first body and the last. */
 function cluster(n, massless = 0) {
@@ -25,11 +16,12 @@ function cluster(n, massless = 0) {
 
 const pair = { ...emptyBodies(2), mass: Float64Array.of(1, 0.5), position: Float64Array.of(0, 0, 0, 1, 0, 0) };
 pair.velocity[4] = 1;
-const worst = (a, b) => a.reduce((most, x, k) => Math.max(most, Math.abs(x - b[k])), 0);
+/** Some settings come from sums over the bodies, whose order depends on the ranks. */
+const rounded = (settings) =>
+  JSON.stringify(settings, (_, value) => (typeof value === 'number' ? value.toPrecision(12) : value));
 const softening = 0.01;
 
-await withRanks(async (ranks) => {
-  const device = await ranks.openDevice(process.argv[2], { threads: 1 });
+export default async function (ranks, device) {
   const shareOf = (bodies) => ranks.share(bodies.n, (start, end) => slice(bodies, start, end));
 
   const runs = {
@@ -88,7 +80,7 @@ await withRanks(async (ranks) => {
     const [found, all] = [await spread.bodies(), await whole.bodies()];
     const start = all.id.indexOf(found.id[0]);
     const expected = slice(all, start, start + found.n);
-    assert.deepEqual([spread.n, spread.settings], [69, whole.settings]);
+    assert.deepEqual([spread.n, rounded(spread.settings)], [69, rounded(whole.settings)]);
     assert.deepEqual(
       [found.id, found.mass, found.name],
       [expected.id, expected.mass, all.name.slice(start, start + found.n)],
@@ -97,6 +89,24 @@ await withRanks(async (ranks) => {
     assert.ok(Math.abs((await spread.energyError()) - (await whole.energyError())) < 1e-7);
     for (const simulation of [spread, whole]) simulation.free();
   }
+
+  // Fast bodies of both kinds cross the domains, and migrate after every largest step with their types and lengths.
+  const swarm = { ...cluster(600, 3), type: new Uint8Array(600).map((_, k) => 1 + (k % 2)) };
+  swarm.velocity.forEach((v, k) => (swarm.velocity[k] = 4 * v + (k % 3 === 0 && swarm.mass[k / 3] === 0 ? 9 : 0)));
+  const gravity = tree({ softening: { 1: 0.05, 2: 0.1 }, theta: 0.05 });
+  const migrating = { gravity, integrator: leapfrog({ eta: 0.2 }), precision: 'double' };
+  const spread = await ranks.simulation(device, await shareOf(swarm), migrating);
+  const whole = await Simulation.create(device, swarm, migrating);
+  const heldAtFirst = new Set(spread.system.table.bodies.id);
+  for (const simulation of [spread, whole]) await simulation.advance(1.1);
+  const arrivals = spread.system.table.bodies.id.filter((id) => !heldAtFirst.has(id)).length;
+  assert.ok(ranks.size === 1 || arrivals > 5, `only ${arrivals} bodies have come`);
+  const found = await spread.bodies();
+  const expected = await shareOf(await whole.bodies());
+  assert.deepEqual([found.id, found.mass, found.type], [expected.id, expected.mass, expected.type]);
+  assert.ok(worst(found.position, expected.position) < 1e-8, 'migration');
+  for (const simulation of [spread, whole]) simulation.free();
+  assert.equal(device.allocatedBytes, 0);
 
   // The tree's forces against the direct sum, so that a cell missing from a rank's copy cannot pass.
   const bodies = cluster(3001, 5);
@@ -111,7 +121,4 @@ await withRanks(async (ranks) => {
     return Math.hypot(...right.map((a, axis) => walked.acceleration[3 * k + axis] - a)) / Math.hypot(...right);
   }).sort();
   assert.ok(errors[errors.length >> 1] < 5e-4 && errors.at(-1) < 2e-2, `the tree's errors reach ${errors.at(-1)}`);
-
-  device.close();
-  if (ranks.rank === 0) console.log(`${ranks.size} ranks agree`);
-});
+}

@@ -72,12 +72,17 @@ export function register(program: Command): void {
     const { integrator: name, dt, precision, external, force: forces, megno } = flags;
     const options = { integrator: { name, dt }, precision, external, forces, events: eventRules(flags), megno };
     await onRanks((ranks) =>
-      withOutputs({ ...flags, inputs: [input] }, undefined, async () => {
+      withOutputs(ranks.communicator, { ...flags, inputs: [input] }, undefined, async () => {
         const systems = await loadSystems(input, flags);
         settleUnits([flags, options], systems.units);
         const job = { cpuSeconds: () => ensembleSeconds(systems, flags.until, flags.dt) };
         await withEnsembleDevice(ranks, flags, systems, job, async (device) =>
-          driveEnsemble(await Ensemble.create(device, systems, options), systems, flags, flags.until),
+          driveEnsemble(
+            await Ensemble.create(device, systems, options, ranks.communicator),
+            systems,
+            flags,
+            flags.until,
+          ),
         );
       }),
     );

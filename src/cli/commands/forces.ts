@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import type { Bodies } from '../../nbody/bodies/bodies.js';
-import type { Ranks } from '../../nbody/run/ranks.js';
+import type { Ranks } from '../../session/ranks.js';
 import type { ForceErrors } from '../../nbody/run/force-errors.js';
 import type { ForceResult } from '../../nbody/run/forces.js';
 import { onRanks, withDevice } from '../device.js';

@@ -17,10 +17,9 @@ export function register(program: Command): void {
     .option('--link <X>', 'the linking length over the mean spacing', positive, 0.2)
     .option('--min-count <K>', 'the fewest bodies in a halo', counting, 20)
     .action((inputs: string[], flags: Flags) =>
-      measureBox(inputs, flags, async (device, bodies, writeTable) => {
-        const { findHalos } = await import('../../nbody/diagnostics/halos.js');
-        const { box, link, minCount, out, plot } = flags;
-        const catalog = await findHalos(device, bodies, { box, link, minCount });
+      measureBox(inputs, flags, async ({ ranks, device, bodies, n, plot, writeTable }) => {
+        const { box, link, minCount, out } = flags;
+        const catalog = await ranks.findHalos(device, bodies, { box, link, minCount });
         const { halos, linkingLength } = catalog;
         await writeTable(columns, halos.length, (id) => {
           const { count, mass, position, velocity } = halos[id];
@@ -32,14 +31,14 @@ export function register(program: Command): void {
         }
         const members = halos.reduce((sum, { count }) => sum + count, 0);
         const result = {
-          n: bodies.n,
+          n,
           redshift: bodies.cosmology?.redshift,
           halos: halos.length,
           members,
           linkingLength,
         };
         const found = `${halos.length.toLocaleString('en')} haloes of ${minCount} bodies or more`;
-        const text = `${found}, linked at ${short(linkingLength, 3)}, hold ${short((100 * members) / bodies.n, 3)}% of the bodies`;
+        const text = `${found}, linked at ${short(linkingLength, 3)}, hold ${short((100 * members) / n, 3)}% of the bodies`;
         report(flags, { ...result, out, plot, device: device.backend }, text);
       }),
     );

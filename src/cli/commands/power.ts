@@ -14,10 +14,9 @@ export function register(program: Command): void {
   addMeasureOptions(command, 'k,power,modes for each bin', 'the spectrum')
     .option('--mesh <M>', 'cells along a side (default: two for each mean spacing)', counting)
     .action((inputs: string[], flags: Flags) =>
-      measureBox(inputs, flags, async (device, bodies, writeTable) => {
-        const { powerSpectrum } = await import('../../nbody/diagnostics/power.js');
-        const { box, out, plot } = flags;
-        const spectrum = await powerSpectrum(device, bodies, { box, mesh: flags.mesh });
+      measureBox(inputs, flags, async ({ ranks, device, bodies, n, plot, writeTable }) => {
+        const { box, out } = flags;
+        const spectrum = await ranks.powerSpectrum(device, bodies, { box, mesh: flags.mesh });
         const { k, power, modes, shotNoise, mesh } = spectrum;
         await writeTable(['k', 'power', 'modes'], k.length, (bin) => [k[bin], power[bin], modes[bin]]);
         if (plot !== undefined) {
@@ -25,7 +24,7 @@ export function register(program: Command): void {
           await plotPower(plot, spectrum, { facts: bodies, title: basename(inputs[0]) });
         }
         const result = {
-          n: bodies.n,
+          n,
           redshift: bodies.cosmology?.redshift,
           mesh,
           bins: k.length,

@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
-import type { Ranks } from '../../nbody/run/ranks.js';
+import type { Ranks } from '../../session/ranks.js';
 import { outputKeys } from '../../session/options.js';
 import type { Session } from '../../session/session.js';
 import { onRanks } from '../device.js';

@@ -136,7 +136,7 @@ async function runNatively(inputs: string[], flags: ViewFlags): Promise<void> {
   ]);
   const { regime, integrator: name, dt, eta } = flags;
   const options = { ...physicsOptions(flags), regime, integrator: { name, dt, eta } };
-  const ranks = new (await import('../../nbody/run/ranks.js')).Ranks();
+  const ranks = new (await import('../../session/ranks.js')).Ranks();
   const given = inputs.length === 0 ? { model: 'merger', ...flags } : flags;
   await withBodiesOnDevice(
     ranks,

@@ -39,19 +39,28 @@ const hooked = 0;
 const cutShort = 1;
 
 const cellAlong = (x: U32, cells: U32): U32 => x.shr(16).mul(cells).shr(16);
-const cellAt = (point: U32[], cells: U32): U32 =>
-  point.map((x) => cellAlong(x, cells)).reduce((cell, index) => cell.mul(cells).add(index));
+/** There are `cells` along a side. Bodies that fill only a slab need fewer `planes`, which then repeat across the box. */
+const lattice = { cells: u32, planes: u32 };
+type Lattice = Record<keyof typeof lattice, U32>;
+
+const cellWith = ([x, y, z]: U32[], { cells, planes }: Lattice): U32 =>
+  x.rem(planes).mul(cells).add(y).mul(cells).add(z);
+const cellAt = (point: U32[], size: Lattice): U32 =>
+  cellWith(
+    point.map((x) => cellAlong(x, size.cells)),
+    size,
+  );
 
 const fillCells = kernel(
   'fillCells',
   {
     ...{ points: input(pointType), starts: input(u32), slots: output(u32) },
-    ...{ sorted: output(pointType), labels: output(u32), cells: u32, n: u32 },
+    ...{ sorted: output(pointType), labels: output(u32), ...lattice, n: u32 },
   },
   (args, { id }) => {
     when(id.lt(args.n), () => {
       const point = args.points.at(id);
-      const slot = args.starts.at(cellAt(point, args.cells)).add(args.slots.at(id));
+      const slot = args.starts.at(cellAt(point, args)).add(args.slots.at(id));
       args.slots.set(id, slot);
       args.sorted.set(slot, point);
       args.labels.set(slot, slot);
@@ -64,7 +73,7 @@ const hookGroups = kernel(
   'hookGroups',
   {
     ...{ sorted: input(pointType), starts: input(u32), labels: input(u32), parents: output(u32), news: output(u32) },
-    ...{ reach: u32, cells: u32, first: u32, n: u32 },
+    ...{ reach: u32, ...lattice, first: u32, n: u32 },
   },
   (args, thread) => {
     const { cells, reach } = args;
@@ -87,9 +96,7 @@ const hookGroups = kernel(
         });
       };
       const searchCell = (cell: U32): void => loop(args.starts.at(cell), args.starts.at(cell.add(1)), meet);
-      eachCellAlong(0, (x) =>
-        eachCellAlong(1, (y) => eachCellAlong(2, (z) => searchCell(x.mul(cells).add(y).mul(cells).add(z)))),
-      );
+      eachCellAlong(0, (x) => eachCellAlong(1, (y) => eachCellAlong(2, (z) => searchCell(cellWith([x, y, z], args)))));
       when(lowest.lt(own), () => {
         args.parents.atomic('min', own, lowest);
         args.news.atomic('or', hooked, 1);
@@ -117,7 +124,7 @@ interface CellLists {
 }
 
 /** Gives each massive body its point, and its rank in its cell; and counts each cell's bodies. */
-function countInCells(system: System, cells: number, buffers: CellLists): void {
+function countInCells(system: System, size: Record<keyof Lattice, number>, buffers: CellLists): void {
   const { device, position, wide, massive } = system;
   const parameters = {
     position: input(position.type),
@@ -125,34 +132,45 @@ function countInCells(system: System, cells: number, buffers: CellLists): void {
     slots: output(u32),
     starts: output(u32),
   };
-  const count = kernel('countInCells', { ...parameters, cells: u32, n: u32 }, (args, { id }) => {
+  const count = kernel('countInCells', { ...parameters, ...lattice, n: u32 }, (args, { id }) => {
     when(id.lt(args.n), () => {
       const point = args.position.at(id).components.map((x) => {
         const { cell, within } = cellOf(wide, x, 2 ** 16);
         return cell.shl(16).add(u32(within.mul(2 ** 16)));
       });
       args.points.set(id, point);
-      args.slots.set(id, args.starts.atomic('add', cellAt(point, args.cells), 1));
+      args.slots.set(id, args.starts.atomic('add', cellAt(point, args), 1));
     });
   });
-  device.launch(count, gridFor(massive), { position, ...buffers, cells, n: massive });
+  device.launch(count, gridFor(massive), { position, ...buffers, ...size, n: massive });
 }
 
-/** For each massive body by its place, a number below their count that its whole group shares. `length` is under 1/4 of the box. */
-export async function linkFriends(system: System, length: number): Promise<Uint32Array> {
+/**
+ * For each massive body by its place, a number below their count that its whole group shares. `length` is under 1/4 of
+ * the box. The bodies may be those in one of several `slabs` across x, which have so many `massive` ones in all.
+ */
+export async function linkFriends(
+  system: System,
+  length: number,
+  { massive, slabs } = { massive: system.massive, slabs: 1 },
+): Promise<Uint32Array> {
   const { device, scope, massive: n } = system;
   const { watchdog, processors } = device.capabilities;
-  const cells = Math.max(4, Math.min(Math.floor(1 / length), Math.floor(2 * Math.cbrt(n)), 1280));
+  const cells = Math.max(
+    4,
+    Math.min(Math.floor(1 / length), Math.floor(2 * Math.cbrt(massive)), Math.floor(1280 * Math.cbrt(slabs))),
+  );
+  const size = { cells, planes: Math.min(cells, Math.ceil(cells / slabs) + 2) };
   const [points, sorted] = [0, 1].map(() => scope.buffer(pointType, n));
   const [slots, labels, parents] = [0, 1, 2].map(() => scope.buffer(u32, n));
-  const starts = scope.buffer(u32, cells ** 3 + 1);
+  const starts = scope.buffer(u32, size.planes * cells ** 2 + 1);
   const news = scope.buffer(u32, 2);
 
-  countInCells(system, cells, { points, slots, starts });
+  countInCells(system, size, { points, slots, starts });
   scope.own(new Scan(device, starts.length)).exclusive(starts, starts.length);
-  device.launch(fillCells, gridFor(n), { points, starts, slots, sorted, labels, cells, n });
+  device.launch(fillCells, gridFor(n), { points, starts, slots, sorted, labels, ...size, n });
 
-  const args = { sorted, starts, labels, parents, news, reach: Math.round(length * 2 ** 32), cells, n };
+  const args = { sorted, starts, labels, parents, news, reach: Math.round(length * 2 ** 32), ...size, n };
   const perLaunch = watchdog ? 4096 * processors : n;
   for (;;) {
     labels.copyTo(parents);

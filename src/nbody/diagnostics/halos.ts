@@ -2,6 +2,8 @@
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import { checkKeys } from '../../keys.js';
+import type { Communicator } from '../../ranks/communicator.js';
+import { alone, sumLongOverRanks, sumOverRanks } from '../../ranks/communicator.js';
 import type { Bodies } from '../bodies/bodies.js';
 import { countMassive } from '../bodies/bodies.js';
 import { nearestImage, wrapped } from '../space/space.js';
@@ -37,8 +39,25 @@ export interface HaloCatalog {
   readonly box: number;
 }
 
+/** What a search has settled on. `length` is the linking length over the box, and `massive` counts all ranks' bodies. */
+interface Search {
+  readonly communicator: Communicator;
+  readonly box: number;
+  readonly length: number;
+  readonly minCount: number;
+  readonly massive: number;
+}
+
+/** `firstBodies` has each halo's first body, counted from the start of this rank's share. It may lie outside that. */
+interface Members {
+  readonly haloOf: Int32Array;
+  readonly firstBodies: number[];
+}
+
+export type Grouper = (device: Device, share: Bodies, search: Search) => Promise<Members>;
+
 /** Numbers the groups that are large enough by their size, and equal ones by their first bodies. `labels` has -1 for no group. */
-function rankGroups(labels: Int32Array, minCount: number): { haloOf: Int32Array; firstBodies: number[] } {
+function rankGroups(labels: Int32Array, minCount: number): Members {
   const counts = new Uint32Array(labels.length);
   const firstOf = new Uint32Array(labels.length);
   const large: number[] = [];
@@ -56,30 +75,57 @@ function rankGroups(labels: Int32Array, minCount: number): { haloOf: Int32Array;
   };
 }
 
+const groupAlone: Grouper = async (device, bodies, { box, length, minCount }) => {
+  const labels = new Int32Array(bodies.n).fill(-1);
+  await withBoxSystem(device, bodies, box, async (system) => {
+    (await linkFriends(system, length)).forEach((label, place) => (labels[system.table.indexAt(place)] = label));
+  });
+  return rankGroups(labels, minCount);
+};
+
+/** A halo's sums: its count, its mass, its moment and its momentum. */
+const sumWidth = 8;
+
 /** Offsets are taken from each halo's first body, so a halo may lie across a face of the box. */
-function summed({ mass, position, velocity }: Bodies, box: number, haloOf: Int32Array, firstBodies: number[]): Halo[] {
-  const sums = firstBodies.map(() => ({ count: 0, mass: 0, moment: [0, 0, 0], momentum: [0, 0, 0] }));
+function summed({ n, mass, position, velocity }: Bodies, { communicator, box }: Search, members: Members): Halo[] {
+  const { haloOf, firstBodies } = members;
+  const ownOrigins = new Float64Array(3 * firstBodies.length);
+  firstBodies.forEach((body, halo) => {
+    if (body >= 0 && body < n) ownOrigins.set(position.subarray(3 * body, 3 * body + 3), 3 * halo);
+  });
+  const origins = sumLongOverRanks(communicator, ownOrigins);
+
+  const ownSums = new Float64Array(sumWidth * firstBodies.length);
   haloOf.forEach((halo, body) => {
     if (halo < 0) return;
-    const sum = sums[halo];
-    sum.count++;
-    sum.mass += mass[body];
+    const at = sumWidth * halo;
+    ownSums[at]++;
+    ownSums[at + 1] += mass[body];
     for (let axis = 0; axis < 3; axis++) {
-      const offset = nearestImage(position[3 * body + axis] - position[3 * firstBodies[halo] + axis], box);
-      sum.moment[axis] += mass[body] * offset;
-      sum.momentum[axis] += mass[body] * velocity[3 * body + axis];
+      ownSums[at + 2 + axis] += mass[body] * nearestImage(position[3 * body + axis] - origins[3 * halo + axis], box);
+      ownSums[at + 5 + axis] += mass[body] * velocity[3 * body + axis];
     }
   });
-  return sums.map(({ count, mass, moment, momentum }, halo) => ({
-    count,
-    mass,
-    position: moment.map((part, axis) => wrapped(position[3 * firstBodies[halo] + axis] + part / mass, box)) as Triple,
-    velocity: momentum.map((part) => part / mass) as Triple,
-  }));
+  const sums = sumLongOverRanks(communicator, ownSums);
+  return firstBodies.map((_, halo) => {
+    const [count, total, ...parts] = sums.subarray(sumWidth * halo, sumWidth * (halo + 1));
+    return {
+      count,
+      mass: total,
+      position: parts.slice(0, 3).map((part, axis) => wrapped(origins[3 * halo + axis] + part / total, box)) as Triple,
+      velocity: parts.slice(3).map((part) => part / total) as Triple,
+    };
+  });
 }
 
-/** Massless bodies belong to no halo, and link none. */
-export async function findHalos(device: Device, bodies: Bodies, options: HaloOptions = {}): Promise<HaloCatalog> {
+/** `findHalos` among the bodies of which each rank gives its share. Every rank gets all haloes, and `haloOf` for its share. */
+export async function halosOfShares(
+  communicator: Communicator,
+  device: Device,
+  bodies: Bodies,
+  options: HaloOptions,
+  group: Grouper,
+): Promise<HaloCatalog> {
   checkKeys('findHalos()', options, { link: true, minCount: true, box: true });
   const { link = 0.2, minCount = 20 } = options;
   const box = requireBox(bodies, options.box, 'a search for haloes');
@@ -93,14 +139,18 @@ export async function findHalos(device: Device, bodies: Bodies, options: HaloOpt
     `a search for haloes among ${bodies.n} bodies`,
   );
   checkArrays(bodies, bodies.n);
-  const length = link / Math.cbrt(countMassive(bodies.mass));
+  const [massive] = sumOverRanks(communicator, [countMassive(bodies.mass)]);
+  if (massive === 0) throw new VirialError('these bodies have no mass');
+  const length = link / Math.cbrt(massive);
+  if (length >= 0.25)
+    throw new VirialError('so few bodies would be linked across a quarter of the box; give a shorter link');
 
-  const labels = new Int32Array(bodies.n).fill(-1);
-  await withBoxSystem(device, bodies, box, async (system) => {
-    if (length >= 0.25)
-      throw new VirialError('so few bodies would be linked across a quarter of the box; give a shorter link');
-    (await linkFriends(system, length)).forEach((label, place) => (labels[system.table.indexAt(place)] = label));
-  });
-  const { haloOf, firstBodies } = rankGroups(labels, minCount);
-  return { halos: summed(bodies, box, haloOf, firstBodies), haloOf, linkingLength: length * box, box };
+  const search = { communicator, box, length, minCount, massive };
+  const members = await group(device, bodies, search);
+  return { halos: summed(bodies, search, members), haloOf: members.haloOf, linkingLength: length * box, box };
+}
+
+/** Massless bodies belong to no halo, and link none. */
+export function findHalos(device: Device, bodies: Bodies, options: HaloOptions = {}): Promise<HaloCatalog> {
+  return halosOfShares(alone, device, bodies, options, groupAlone);
 }

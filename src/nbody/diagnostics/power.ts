@@ -24,12 +24,16 @@ import {
 } from '../../kernel/index.js';
 import { conjugate, product } from '../../parallel/fft/butterfly.js';
 import { waveAt } from '../../parallel/fft/waves.js';
+import type { Communicator } from '../../ranks/communicator.js';
+import { alone, sumOverRanks } from '../../ranks/communicator.js';
 import type { Bodies } from '../bodies/bodies.js';
 import { cloudWindow } from '../gravity/mesh/clouds.js';
 import { DensityMesh, meshBytesPerCell, requireMesh, usualMesh } from '../gravity/mesh/density.js';
+import { SlabBodies } from '../gravity/mesh/slab-bodies.js';
 import { requireBox } from '../space/universe.js';
 import { boxBytesPerBody, withBoxSystem } from '../state/box-system.js';
 import { checkArrays } from '../state/check-arrays.js';
+import type { System } from '../state/system.js';
 
 export interface PowerOptions {
   /** Cells along a side. By default two for each mean spacing. */
@@ -53,12 +57,15 @@ export interface PowerSpectrum {
 
 const order = 4;
 
-/** A thread sums one bin in one plane, in a fixed order: the power, the wave numbers and the count. */
+/** A thread sums one bin in this rank's rows of one plane, in a fixed order: the power, the wave numbers and the count. */
 const sumShells = kernel(
   'sumShells',
-  { plain: input(vec2f), shifted: input(vec2f), axial: input(vec3f), sums: output(vec3f), cells: u32, bins: u32 },
+  {
+    ...{ plain: input(vec2f), shifted: input(vec2f), axial: input(vec3f), sums: output(vec3f) },
+    ...{ cells: u32, bins: u32, firstRow: u32, rows: u32 },
+  },
   (args, { id }) => {
-    const { cells, bins } = args;
+    const { cells, bins, firstRow, rows } = args;
     const plane = id.div(bins);
     const bin = id.rem(bins).add(1);
     const sizeOf = (index: U32): U32 => index.min(cells.sub(index));
@@ -67,7 +74,7 @@ const sumShells = kernel(
     const outer = bin.mul(bin.add(1));
     when(plane.lt(cells), () => {
       const total = variable(vec3f(0), 'total');
-      loop(0, cells, (row) => {
+      loop(firstRow, firstRow.add(rows), (row) => {
         const across = square(sizeOf(plane)).add(square(sizeOf(row)));
         const column = variable(
           u32(
@@ -79,7 +86,7 @@ const sumShells = kernel(
         );
         const ofRow = variable(vec3f(0), 'ofRow');
         const addMode = (): void => {
-          const index = plane.mul(cells).add(row).mul(cells.div(2).add(1)).add(column);
+          const index = plane.mul(rows).add(row.sub(firstRow)).mul(cells.div(2).add(1)).add(column);
           const factors = [plane, row, column].map((along) => args.axial.at(along));
           const phase = factors.map(({ x, y }) => vec2f(x, y)).reduce((all, next) => vec2f(product(all, next)));
           const mode = args.plain.at(index).add(vec2f(product(args.shifted.at(index), conjugate(phase))));
@@ -107,43 +114,53 @@ function axisTable(cells: number): Float32Array {
   return table;
 }
 
-/** Of the mass in a periodic box. */
-export async function powerSpectrum(
+/** `powerSpectrum` of the bodies of which each rank gives its share. */
+export async function powerOfShares(
+  communicator: Communicator,
   device: Device,
   bodies: Bodies,
-  options: PowerOptions = {},
+  options: PowerOptions,
 ): Promise<PowerSpectrum> {
   checkKeys('powerSpectrum()', options, { mesh: true, box: true });
   const box = requireBox(bodies, options.box, 'a power spectrum');
-  const { mesh: cells = usualMesh(bodies.n) } = options;
-  requireMesh(device, cells, meshBytesPerCell + 4, boxBytesPerBody * bodies.n);
+  const [n, totalMass] = sumOverRanks(communicator, [bodies.n, bodies.mass.reduce((sum, mass) => sum + mass, 0)]);
+  const { mesh: cells = usualMesh(n) } = options;
+  requireMesh(device, cells, meshBytesPerCell + 4, boxBytesPerBody * n, communicator.size);
   checkArrays(bodies, bodies.n);
   const bins = cells / 2 - 1;
 
-  const sums = await withBoxSystem(device, bodies, box, async (system) => {
+  const sumOwnShells = async (system: System): Promise<ArrayLike<number>> => {
     const density = new DensityMesh(system, cells, order, 'spectrum');
     const plain = density.newModes();
     const shifted = density.newModes();
-    await density.transform(plain);
-    await density.transform(shifted, 0.5);
+    const onMesh = density.slab ? await new SlabBodies(system.scope, system, cells).visit(system) : system;
+    await density.transform(onMesh, plain);
+    await density.transform(onMesh, shifted, 0.5);
     const axial = system.scope.own(device.buffer(vec3f, axisTable(cells)));
     const sums = system.scope.buffer(vec3f, cells * bins);
-    device.launch(sumShells, gridFor(cells * bins, 64), { plain, shifted, axial, sums, cells, bins });
+    const { first: firstRow, count: rows } = density.rows;
+    device.launch(sumShells, gridFor(cells * bins, 64), { plain, shifted, axial, sums, cells, bins, firstRow, rows });
     return sums.read();
-  });
+  };
+  const sums = await withBoxSystem(device, bodies, box, sumOwnShells, communicator);
 
   const [power, waves, modes] = [0, 1, 2].map((part) => {
     const totals = new Float64Array(bins);
     for (let cell = 0; cell < cells * bins; cell++) totals[cell % bins] += sums[3 * cell + part];
-    return totals;
+    return sumOverRanks(communicator, totals);
   });
-  const totalMass = bodies.mass.reduce((sum, mass) => sum + mass);
+  const squaredShares = bodies.mass.reduce((sum, mass) => sum + (mass / totalMass) ** 2, 0);
   return {
     k: waves.map((sum, bin) => (2 * Math.PI * sum) / (box * modes[bin])),
     // The two meshes were added, not averaged.
     power: power.map((sum, bin) => (box ** 3 * sum) / (4 * modes[bin])),
     modes,
-    shotNoise: box ** 3 * bodies.mass.reduce((sum, mass) => sum + (mass / totalMass) ** 2, 0),
+    shotNoise: box ** 3 * sumOverRanks(communicator, [squaredShares])[0],
     mesh: cells,
   };
+}
+
+/** Of the mass in a periodic box. */
+export function powerSpectrum(device: Device, bodies: Bodies, options: PowerOptions = {}): Promise<PowerSpectrum> {
+  return powerOfShares(alone, device, bodies, options);
 }

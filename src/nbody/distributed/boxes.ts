@@ -3,45 +3,87 @@
  * so what it accepts, they accept.
  *
  * A box that reached from the outskirts to a dense centre would ask for much of every tree, and its walk would hold up the
- * rest. So groups share a box only if it is small beside the distance over which the pull changes, and a group that
- * is itself wider is split. Those are at the edge of the domain, or have strayed from it.
+ * rest. So groups share a box only if it is small, and a group that is itself wide is split. Those are at the edge of the
+ * domain, or have strayed from it.
  */
-import type { Bool, Capabilities } from '../../kernel/index.js';
-import { input, kernel, loop, output, square, u32, variable, when } from '../../kernel/index.js';
+import type { Scope } from '../../device/scope.js';
+import { withSpare } from '../../device/scope.js';
+import type { F32 } from '../../kernel/index.js';
+import { f32, input, kernel, loop, output, record, square, u32, variable, vec3f, when } from '../../kernel/index.js';
+import { clear } from '../../parallel/clear.js';
+import { gridOver } from '../gravity/solver.js';
+import type { Groups } from '../gravity/tree/grouping.js';
+import type { Group } from '../gravity/tree/groups.js';
 import { groupType } from '../gravity/tree/groups.js';
 import type { Box } from '../gravity/tree/opening.js';
-import { boxType, radiusOf } from '../gravity/tree/opening.js';
+import { radiusOf } from '../gravity/tree/opening.js';
 
-export const piecesOfWide = 4;
+/** A group that is just too wide gets so many pieces, and a wider one more. */
+const fewestPieces = 4;
+/** A box for many groups may be so many times as wide as one for a single group. */
+const widerRun = 2.5;
 
-/**
- * The measure is the distance at which all the mass would give the pull on the box. A GPU waits for its longest walk, and
- * the CPU for their sum.
- */
-function isWide(box: Box, { simd }: Capabilities): Bool {
-  const widest = simd ? 0.3 : 0.12;
-  return square(radiusOf(box))
-    .mul(box.allowance)
-    .gt(box.farAllowance.mul(widest ** 2));
+/** A box is wide beyond this radius, or beyond this share of the distance at which all the mass would give its pull. */
+export interface Widest {
+  readonly radius: number;
+  readonly share: number;
 }
 
-/** Empties the wide groups from `first` up to `end`, and adds their pieces after the last group, still to be measured. */
-export const splitWide = kernel(
+/** Some four times the usual size of a group among `total` bodies. A GPU waits for its longest walk, and the CPU for their sum. */
+export function widestFor(total: number, isPeriodic: boolean, isCpu: boolean): Widest {
+  const spacing = 1 / Math.cbrt(total);
+  return {
+    radius: isPeriodic ? 14 * spacing : 1e18,
+    share: Math.min(isCpu ? 0.3 : 0.12, 24 * spacing),
+  };
+}
+
+/** The square of a box's size over the widest. */
+function widthOf(box: Box, { radius, share }: Record<keyof Widest, F32>): F32 {
+  const squared = square(radiusOf(box));
+  const byPull = squared.mul(box.allowance).div(square(share).mul(box.farAllowance).max(1e-37));
+  return squared.div(square(radius)).max(byPull);
+}
+
+const widest = { radius: f32, share: f32 };
+/** The cells of the tally. */
+const piecesCell = 0;
+const boxesCell = 1;
+
+/** Makes empty groups of all after the last up to `end`. */
+const blankGroups = kernel(
+  'blankGroups',
+  { groups: output(groupType), counter: input(u32), end: u32 },
+  (args, { id }) => {
+    when(id.lt(args.end).and(id.ge(args.counter.at(0))), () => {
+      const box = { center: vec3f(0), allowance: f32(0), halfSides: vec3f(0), farAllowance: f32(0) };
+      args.groups.set(id, { box, first: u32(0), count: u32(0), region: u32(0), run: u32(0) });
+    });
+  },
+);
+
+/** Empties the wide ones among `count` groups, and puts their pieces from `first` on, as far as they fit before `end`. */
+const splitWide = kernel(
   'splitWide',
-  { groups: output(groupType), counter: output(u32), first: u32, end: u32 },
-  (args, { id, capabilities }) => {
-    const index = args.first.add(id);
-    when(index.lt(args.end), () => {
-      const group = args.groups.at(index);
-      when(group.count.gt(1).and(isWide(group.box, capabilities)), () => {
-        const pieces = group.count.min(piecesOfWide);
-        const slot = args.counter.atomic('add', 0, pieces);
+  { groups: output(groupType), counter: output(u32), tally: output(u32), count: u32, first: u32, end: u32, ...widest },
+  (args, { id }) => {
+    const split = (group: Group, width: F32): void => {
+      const pieces = u32(width.mul(fewestPieces).min(f32(group.count)));
+      const slot = args.tally.atomic('add', piecesCell, pieces).add(args.first);
+      when(slot.add(pieces).le(args.end), () => {
         loop(0, pieces, (k) => {
-          const [from, to] = [k, k.add(1)].map((edge) => edge.mul(group.count).div(pieces));
+          const from = k.mul(group.count).div(pieces);
+          const to = k.add(1).mul(group.count).div(pieces);
           args.groups.set(slot.add(k), { ...group, first: group.first.add(from), count: to.sub(from), run: u32(1) });
         });
-        args.groups.set(index, { ...group, count: u32(0) });
+        args.groups.set(id, { ...group, count: u32(0) });
       });
+    };
+    when(id.eq(0), () => args.counter.set(0, args.end));
+    when(id.lt(args.count), () => {
+      const group = args.groups.at(id);
+      const width = widthOf(group.box, args);
+      when(group.count.gt(1).and(width.gt(1)), () => split(group, width));
     });
   },
 );
@@ -49,33 +91,70 @@ export const splitWide = kernel(
 function around(a: Box, b: Box): Box {
   const low = a.center.sub(a.halfSides).map((x, axis) => x.min(b.center.sub(b.halfSides).components[axis]));
   const high = a.center.add(a.halfSides).map((x, axis) => x.max(b.center.add(b.halfSides).components[axis]));
-  const [center, halfSides] = [low.add(high).mul(0.5), high.sub(low).mul(0.5)];
+  const center = low.add(high).mul(0.5);
+  const halfSides = high.sub(low).mul(0.5);
   const rounding = halfSides.add(center.map((x) => x.abs())).mul(2 ** -22);
   return { ...a, center, halfSides: halfSides.add(rounding), allowance: a.allowance.min(b.allowance) };
 }
 
-/** The number of boxes gathers in `counter`. Their order varies from run to run, but no result depends on it. */
-export const boxGroups = kernel(
+/** A box as the host reads it, with a `link` whose meaning depends on the list that it is in. */
+export const linkedBox = record({
+  ...{ x: f32, y: f32, z: f32, halfX: f32, halfY: f32, halfZ: f32 },
+  ...{ allowance: f32, farAllowance: f32, link: u32 },
+});
+
+/** Each box's link is the place of its first target along the curve. Their order varies from run to run. */
+const boxGroups = kernel(
   'boxGroups',
-  { groups: input(groupType), boxes: output(boxType), counter: output(u32), count: u32 },
-  (args, { id, capabilities }) => {
+  { groups: input(groupType), boxes: output(linkedBox), tally: output(u32), count: u32, ...widest },
+  (args, { id }) => {
     when(id.lt(args.count), () => {
-      const { box, run } = args.groups.at(id);
-      const eachInRun = (visit: (box: Box) => void): void =>
+      const { box, run, first } = args.groups.at(id);
+      const eachInRun = (visit: (box: Box, link: typeof first) => void): void =>
         loop(id, id.add(run), (index) => {
           const group = args.groups.at(index);
-          when(group.count.gt(0), () => visit(group.box));
+          when(group.count.gt(0), () => visit(group.box, group.first));
         });
-      const add = (box: Box): void => args.boxes.set(args.counter.atomic('add', 0, 1), box);
+      const add = ({ center, halfSides, allowance, farAllowance }: Box, link: typeof first): void =>
+        args.boxes.set(args.tally.atomic('add', boxesCell, 1), {
+          ...{ x: center.x, y: center.y, z: center.z, halfX: halfSides.x, halfY: halfSides.y, halfZ: halfSides.z },
+          ...{ allowance, farAllowance, link },
+        });
       when(run.gt(0), () => {
         const shared = variable(box, 'shared');
+        const isSplit = variable(u32(0), 'isSplit');
+        loop(id, id.add(run), (index) => isSplit.increase(u32(args.groups.at(index).count.eq(0))));
         eachInRun((box) => shared.set(around(shared, box)));
         when(
-          isWide(shared, capabilities),
+          isSplit.gt(0).or(widthOf(shared, args).gt(widerRun ** 2)),
           () => eachInRun(add),
-          () => add(shared),
+          () => add(shared, first),
         );
       });
     });
   },
 );
+
+/** Splits the wide groups, and gives the boxes of all as words of `linkedBox`. The host waits once, unless the pieces are many. */
+export async function boxesOf({ device, scratch }: Scope, groups: Groups, limits: Widest): Promise<Uint32Array> {
+  const count = groups.most;
+  const tally = scratch.buffer('box tally', u32, 2);
+  for (let room = 1024 + (count >> 2); ;) {
+    const first = groups.most;
+    const end = first + room;
+    const boxes = scratch.buffer('own boxes', linkedBox, withSpare(end));
+    groups.makeRoom(end);
+    groups.most = end;
+    clear(device, tally);
+    device.launch(blankGroups, gridOver(end), { ...groups.buffers, end });
+    device.launch(splitWide, gridOver(count), { ...groups.buffers, ...limits, tally, count, first, end });
+    groups.measure(first);
+    device.launch(boxGroups, gridOver(end), { ...groups.buffers, ...limits, boxes, tally, count: end });
+    const [pieces, boxCount] = await tally.read();
+    if (pieces <= room) {
+      groups.most = first + pieces;
+      return (await boxes.read(0, boxCount)) as Uint32Array;
+    }
+    room = pieces;
+  }
+}

@@ -1,166 +1,251 @@
 /**
- * The part of a tree that the targets in some boxes can reach. Each box walks the tree, and the first to open a cell
- * finds room in the copy for its children or its bodies. Where they lie varies from run to run, but no result depends on it.
+ * The parts of a tree that other ranks' targets can reach, for all those ranks at once.
+ *
+ * An *entry* is a cell that goes to one rank. A launch takes a generation of entries, and asks of each whether any of
+ * that rank's boxes opens it. If so, its children become entries, or its bodies get room in that rank's part. Where
+ * they lie varies from run to run, but no result depends on it.
  */
+import { gridFor, isCpu } from '../../device/device.js';
 import { withSpare } from '../../device/scope.js';
 import { RunError } from '../../errors.js';
-import type { HostArray, Kernel, OutputArray, U32 } from '../../kernel/index.js';
-import { f32, input, kernel, loop, output, select, u32, when } from '../../kernel/index.js';
+import type { Bool, InputArray, Kernel, U32, ValueOf } from '../../kernel/index.js';
+import {
+  bool,
+  f32,
+  input,
+  kernel,
+  loop,
+  loopWhile,
+  output,
+  record,
+  select,
+  u32,
+  variable,
+  vec3f,
+  vec4u,
+  when,
+} from '../../kernel/index.js';
+import { clear } from '../../parallel/clear.js';
 import { loopsRanOut } from '../../parallel/loop-limit.js';
+import { concatenate, startsOf, totalOf } from '../../ranks/communicator.js';
 import type { Physics, Points } from '../gravity/points.js';
 import { gridOver } from '../gravity/solver.js';
-import type { System } from '../state/system.js';
 import type { Cells, Test } from '../gravity/tree/cells.js';
 import { momentsType, testType } from '../gravity/tree/cells.js';
-import { depthFor, descend, descendTogether } from '../gravity/tree/descent.js';
-import { childCount, firstChild, nodeType } from '../gravity/tree/octree.js';
-import { boxType, judge } from '../gravity/tree/opening.js';
-import { walkShapeFor } from '../gravity/tree/tuning.js';
+import { childCount, firstChild } from '../gravity/tree/octree.js';
+import { judge } from '../gravity/tree/opening.js';
+import type { System } from '../state/system.js';
+import { linkedBox } from './boxes.js';
 
-/** The words of the ledger: the cells and the bodies in the copy, and the walks that did not end. */
-const ledger = { cells: 0, bodies: 1, unfinished: 2 };
-/** An opened cell's mark is this more than its link in the copy. While that is not known it is 1, and in a shut cell 0. */
-const opened = 2;
+/** `place` counts among the cells of that rank's part. `link` is the cell's own there, once it has been opened. */
+const entryType = record({ node: u32, rank: u32, place: u32, link: u32 });
+const shut = 0xffffffff;
 
-/** `cells` and `bodies` name what goes into each place of the copy. */
-const markParameters = {
-  boxes: input(boxType),
-  tests: input(testType),
-  nodes: input(nodeType),
-  marks: output(u32),
-  cells: output(u32),
-  bodies: output(u32),
-  ledger: output(u32),
-  count: u32,
-};
+/** The ledger has the searches that did not end; each rank's cells and bodies; and each generation's first entry and size. */
+const unfinished = 0;
+const firstCount = 1;
 
-/** One group of the grid takes one box. On a GPU a lone thread's walk would take several times as long as the forces. */
-const markOpened = (depth: number): Kernel<typeof markParameters> =>
-  kernel('markOpened', markParameters, (args, thread) => {
-    const append = (list: OutputArray<U32>, word: number, first: U32, count: U32): U32 => {
-      const place = args.ledger.atomic('add', word, count);
-      loop(0, count, (k) => list.set(place.add(k), first.add(k)));
-      return place;
-    };
-    const claim = (node: U32, { link, bodies }: Test): void => {
-      const mark = (copied: U32): void => void args.marks.atomic('max', node, copied.add(opened));
-      const withChildren = (): U32 => append(args.cells, ledger.cells, firstChild(link), childCount(link));
-      when(args.marks.atomic('max', node, 1).eq(0), () =>
-        when(
-          bodies.eq(0),
-          () => mark(withChildren().mul(8).add(link.and(7))),
-          () => mark(append(args.bodies, ledger.bodies, link, bodies)),
-        ),
-      );
-    };
+function anyOpens(
+  boxes: InputArray<ValueOf<typeof linkedBox>>,
+  first: U32,
+  end: U32,
+  cell: Test,
+  cutoff?: number,
+): Bool {
+  const next = variable(first, 'next');
+  const isFound = variable(bool(false), 'isFound');
+  loopWhile(
+    () => next.lt(end),
+    () => {
+      const { x, y, z, halfX, halfY, halfZ, allowance, farAllowance, link } = boxes.at(next);
+      const box = { center: vec3f(x, y, z), halfSides: vec3f(halfX, halfY, halfZ), allowance, farAllowance };
+      const { open } = judge(box, cell, undefined, undefined, cutoff);
+      isFound.set(open.and(link.eq(1)));
+      next.set(select(isFound, end, next.add(select(open, u32(1), link))));
+    },
+  );
+  return isFound;
+}
 
-    const box = args.boxes.at(thread.group);
-    const opens = (node: U32): U32 => {
-      const cell = args.tests.at(node);
-      const { open } = judge(box, cell);
-      when(open, () => claim(node, cell));
-      return select(open.and(cell.bodies.eq(0)), cell.link, 0);
-    };
-    if (thread.capabilities.simd) descend(args.nodes, opens);
-    else descendTogether(thread, depth, opens);
-    when(loopsRanOut(args.count), () => args.ledger.atomic('add', ledger.unfinished, 1));
-  });
-
-/** Also clears the marks. A cell that stays shut goes with no size, so that nothing can open it. */
-const copyTests = kernel(
-  'copyTests',
-  { tests: input(testType), cells: input(u32), marks: output(u32), copy: output(testType), count: u32 },
+const plantRoots = kernel(
+  'plantRoots',
+  { entries: output(entryType), ledger: output(u32), own: u32, ranks: u32 },
   (args, { id }) => {
-    when(id.lt(args.count), () => {
-      const node = args.cells.at(id);
-      const [cell, mark] = [args.tests.at(node), args.marks.at(node)];
-      const shut = { ...cell, radius: cell.radius.min(0), reach: f32(0), link: u32(0), bodies: u32(0) };
-      args.copy.set(id, select(mark.eq(0), shut, { ...cell, link: mark.sub(opened) }));
-      args.marks.set(node, 0);
+    when(id.lt(args.ranks.sub(1)), () => {
+      const rank = id.add(u32(id.ge(args.own)));
+      args.entries.set(id, { node: u32(0), rank, place: u32(0), link: u32(shut) });
+      args.ledger.set(rank.mul(2).add(firstCount), 1);
+      when(id.eq(0), () => args.ledger.set(args.ranks.mul(2).add(firstCount + 1), args.ranks.sub(1)));
     });
   },
 );
 
-const parametersOf = ({ ownSoftening }: System, physics: Physics, plain: Points) => ({
-  points: input(physics.points.type),
-  moments: input(momentsType(physics, ownSoftening)),
-  cells: input(u32),
-  bodies: input(u32),
-  copiedPoints: output(plain.type),
-  copiedMoments: output(momentsType(physics, ownSoftening)),
-  cellCount: u32,
-  count: u32,
-  n: u32,
+const openingParameters = {
+  ...{ boxes: input(linkedBox), firstBoxes: input(u32), tests: input(testType) },
+  ...{ entries: output(entryType), ledger: output(u32) },
+  /** Where the ledger has this generation. */
+  ...{ generation: u32, capacity: u32, stride: u32 },
+};
+
+function openingKernel(cutoff?: number): Kernel<typeof openingParameters> {
+  return kernel('openEntries', openingParameters, (args, { id }) => {
+    const { entries, ledger, generation } = args;
+    const begin = ledger.at(generation);
+    const end = begin.add(ledger.at(generation.add(1)));
+    when(id.eq(0), () => ledger.set(generation.add(2), end));
+
+    const visit = (index: U32): void => {
+      const entry = entries.at(index);
+      const { rank } = entry;
+      const cell = args.tests.at(entry.node);
+      const counts = rank.mul(2).add(firstCount);
+      const listChildren = (): void => {
+        const count = childCount(cell.link);
+        const place = ledger.atomic('add', counts, count);
+        const first = end.add(ledger.atomic('add', generation.add(3), count));
+        loop(0, select(first.add(count).le(args.capacity), count, 0), (k) =>
+          entries.set(first.add(k), { node: firstChild(cell.link).add(k), rank, place: place.add(k), link: u32(shut) }),
+        );
+        entries.set(index, { ...entry, link: place.mul(8).add(cell.link.and(7)) });
+      };
+      const listBodies = (): void =>
+        entries.set(index, { ...entry, link: ledger.atomic('add', counts.add(1), cell.bodies) });
+      const isOpen = anyOpens(args.boxes, args.firstBoxes.at(rank), args.firstBoxes.at(rank.add(1)), cell, cutoff);
+      when(isOpen, () => when(cell.bodies.eq(0), listChildren, listBodies));
+    };
+    loop(begin.add(id), select(end.le(args.capacity), end, 0), visit, { step: args.stride });
+    when(loopsRanOut(args.stride), () => ledger.atomic('add', unfinished, 1));
+  });
+}
+
+/** For each rank, the first of its part's cells, points and bodies; and last the numbers of all cells and points. */
+const placeParts = kernel('placeParts', { ledger: input(u32), starts: output(vec4u), ranks: u32 }, (args) => {
+  const cells = variable(u32(0), 'cells');
+  const points = variable(u32(0), 'points');
+  loop(0, args.ranks, (rank) => {
+    const own = args.ledger.at(rank.mul(2).add(firstCount));
+    args.starts.set(rank, vec4u(cells, points, points.add(own), 0));
+    cells.increase(own);
+    points.increase(own.add(args.ledger.at(rank.mul(2).add(firstCount + 1))));
+  });
+  args.starts.set(args.ranks, vec4u(cells, points, 0, 0));
 });
 
-/** A tree as it travels, with the root first. The cells' points come before the bodies'. */
-export type Cutting = Record<'tests' | 'points' | 'moments', HostArray>;
+const packingParameters = ({ ownSoftening }: System, physics: Physics, plain: Points) => ({
+  entries: input(entryType),
+  starts: input(vec4u),
+  tests: input(testType),
+  points: input(physics.points.type),
+  moments: input(momentsType(physics, ownSoftening)),
+  packedTests: output(testType),
+  packedPoints: output(plain.type),
+  packedMoments: output(momentsType(physics, ownSoftening)),
+  /** Nothing is packed unless there is room for all. */
+  cellRoom: u32,
+  pointRoom: u32,
+  ranks: u32,
+  n: u32,
+});
+type PackingKernel = Kernel<ReturnType<typeof packingParameters>>;
 
-/** The same on the device. */
-type StagedCutting = Pick<Cells, keyof Cutting>;
+/** A cell that stays shut goes with no size, so that nothing can open it. */
+function packingKernel(system: System, physics: Physics, plain: Points): PackingKernel {
+  return kernel('packCells', packingParameters(system, physics, plain), (args, { id }) => {
+    const copyPoint = (from: U32, to: U32): void =>
+      plain.store(args.packedPoints, to, physics.points.load(args.points, from));
+    const [cells, points] = args.starts.at(args.ranks).components;
+    when(id.lt(cells).and(cells.le(args.cellRoom)).and(points.le(args.pointRoom)), () => {
+      const { node, rank, place, link } = args.entries.at(id);
+      const [firstCell, firstPoint, firstBody] = args.starts.at(rank).components;
+      const cell = args.tests.at(node);
+      const isShut = link.eq(shut);
+      const sizeless = { ...cell, radius: cell.radius.min(0), reach: f32(0), link: u32(0), bodies: u32(0) };
+      args.packedTests.set(firstCell.add(place), select(isShut, sizeless, { ...cell, link }));
+      args.packedMoments.set(firstCell.add(place), args.moments.at(node));
+      copyPoint(node.add(args.n), firstPoint.add(place));
+      loop(0, select(isShut, u32(0), cell.bodies), (k) => copyPoint(cell.link.add(k), firstBody.add(link).add(k)));
+    });
+  });
+}
+
+/** The parts for or from all ranks, end to end. Each has its root first, and its cells' points before its bodies'. */
+export interface Parts extends Pick<Cells, 'tests' | 'points' | 'moments'> {
+  readonly cellCounts: number[];
+  readonly pointCounts: number[];
+}
 
 export class Cutter {
-  private readonly copySources: Kernel<ReturnType<typeof parametersOf>>;
-  private readonly markers = new Map<number, Kernel<typeof markParameters>>();
+  private readonly opening: Kernel<typeof openingParameters>;
+  private readonly packing: PackingKernel;
+  /** For so many cells and points in all. The last cut is a good guess at this one, so the host seldom waits twice. */
+  private readonly room = { cells: 0, points: 0 };
 
   /** `plain` is the layout in which points travel. */
   constructor(
     private readonly system: System,
-    physics: Physics,
+    private readonly physics: Physics,
     private readonly plain: Points,
+    cutoff?: number,
   ) {
-    const { points } = physics;
-    this.copySources = kernel('copySources', parametersOf(system, physics, plain), (args, { id }) => {
-      const copy = (point: U32): void => plain.store(args.copiedPoints, id, points.load(args.points, point));
-      const copyCell = (): void => {
-        copy(args.cells.at(id).add(args.n));
-        args.copiedMoments.set(id, args.moments.at(args.cells.at(id)));
-      };
-      when(id.lt(args.count), () =>
-        when(id.lt(args.cellCount), copyCell, () => copy(args.bodies.at(id.sub(args.cellCount)))),
-      );
-    });
+    this.opening = openingKernel(cutoff);
+    this.packing = packingKernel(system, physics, plain);
   }
 
-  /** Buffers for a cutting of so many cells, and of points in all, on its way out or in. */
-  staging({ moments }: Pick<Cells, 'moments'>, cellCount: number, count: number): StagedCutting {
+  buffersFor(way: 'outgoing' | 'arrived', cells: number, points: number): Pick<Parts, 'tests' | 'moments' | 'points'> {
+    const { scope, ownSoftening } = this.system;
     return {
-      tests: this.system.scope.scratch.buffer('staged tests', testType, withSpare(cellCount)),
-      points: this.system.scope.scratch.buffer('staged points', this.plain.type, withSpare(count)),
-      moments: this.system.scope.scratch.buffer('staged moments', moments.type, withSpare(cellCount)),
+      tests: scope.scratch.buffer(`${way} tests`, testType, withSpare(cells)),
+      moments: scope.scratch.buffer(`${way} moments`, momentsType(this.physics, ownSoftening), withSpare(cells)),
+      points: scope.scratch.buffer(`${way} points`, this.plain.type, withSpare(points)),
     };
   }
 
-  /** With no boxes it is the root alone. */
-  async cut(tree: Cells, words: HostArray = new Float32Array()): Promise<Cutting> {
-    const { system } = this;
-    const { device, n } = system;
-    const boxCount = words.length / boxType.width;
-    const boxes = system.scope.scratch.buffer('boxes', boxType, withSpare(boxCount));
-    const [marks, cells] = ['marks', 'cells to send'].map((role) =>
-      system.scope.scratch.buffer(role, u32, tree.nodes.length),
-    );
-    const lists = { marks, cells, bodies: system.scope.scratch.buffer('bodies to send', u32, n) };
-    const tally = system.scope.scratch.buffer('cutting ledger', u32, 3);
+  /** Packs what each other rank's list of boxes can reach. With no boxes that is the root alone. */
+  async cut(tree: Cells, lists: readonly Uint8Array[]): Promise<Parts> {
+    const { room } = this;
+    const { device, scope, communicator, n } = this.system;
+    const { rank: own, size: ranks } = communicator;
+    const boxStarts = Uint32Array.from(startsOf(lists.map(({ length }) => length / 4 / linkedBox.width)));
+    const words = new Uint32Array(concatenate([...lists]).buffer);
+    const firstGeneration = firstCount + 2 * ranks;
+    const length = firstGeneration + 2 * tree.generations;
+    const boxes = scope.scratch.buffer('boxes', linkedBox, withSpare(boxStarts[ranks]));
+    const firstBoxes = scope.scratch.buffer('first boxes', u32, ranks + 1);
+    const ledger = scope.scratch.buffer('cutting ledger', u32, withSpare(length));
+    const starts = scope.scratch.buffer('part starts', vec4u, ranks + 1);
     boxes.write(words);
-    tally.write(Uint32Array.of(1, 0, 0));
-    const depth = depthFor(tree.generations);
-    const marker = this.markers.get(depth) ?? markOpened(depth);
-    this.markers.set(depth, marker);
-    const grid = { groups: boxCount, threads: walkShapeFor(device.capabilities, 'single').threads };
-    device.launch(marker, grid, { ...tree, ...lists, boxes, ledger: tally, count: boxCount });
-    const [cellCount, bodyCount, unfinished] = await tally.read();
-    if (unfinished > 0) throw new RunError(`${device.name} cut a long loop short; use --device cpu, or a larger theta`);
+    firstBoxes.write(boxStarts);
 
-    const count = cellCount + bodyCount;
-    const { tests, points, moments } = this.staging(tree, cellCount, count);
-    device.launch(copyTests, gridOver(cellCount), { ...tree, ...lists, copy: tests, count: cellCount });
-    const copies = { copiedPoints: points, copiedMoments: moments };
-    device.launch(this.copySources, gridOver(count), { ...tree, ...lists, ...copies, cellCount, count, n });
-    return {
-      tests: await tests.read(0, cellCount),
-      points: await points.read(0, count),
-      moments: await moments.read(0, cellCount),
-    };
+    room.cells ||= ranks + Math.ceil(tree.nodeCount / 4);
+    room.points ||= 4 * room.cells;
+    for (;;) {
+      const entries = scope.scratch.buffer('entries', entryType, room.cells);
+      const parts = this.buffersFor('outgoing', room.cells, room.points);
+      const grid = gridFor(Math.min(room.cells, (isCpu(device) ? 256 : 1024) * device.capabilities.processors), 32);
+      const args = { ...tree, boxes, firstBoxes, entries, ledger, starts, own, ranks, n };
+      clear(device, ledger);
+      device.launch(plantRoots, gridOver(ranks), args);
+      for (let generation = firstGeneration; generation < length - 2; generation += 2) {
+        device.launch(this.opening, grid, { ...args, generation, capacity: room.cells, stride: 32 * grid.groups });
+      }
+      device.launch(placeParts, { groups: 1, threads: 1 }, args);
+      const packed = { packedTests: parts.tests, packedPoints: parts.points, packedMoments: parts.moments };
+      device.launch(this.packing, gridOver(room.cells), {
+        ...args,
+        ...packed,
+        cellRoom: room.cells,
+        pointRoom: room.points,
+      });
+
+      const found = await ledger.read(0, length);
+      if (found[unfinished]) throw new RunError(`${device.name} cut a long loop short; use --device cpu`);
+      const cellCounts = lists.map((_, rank) => found[firstCount + 2 * rank]);
+      const pointCounts = cellCounts.map((cells, rank) => cells + found[firstCount + 2 * rank + 1]);
+      const cells = totalOf(cellCounts);
+      const points = totalOf(pointCounts);
+      if (cells <= room.cells && points <= room.points) return { ...parts, cellCounts, pointCounts };
+      room.cells = Math.max(room.cells, Math.ceil(1.5 * cells));
+      room.points = Math.max(room.points, Math.ceil(1.5 * points));
+    }
   }
 }

@@ -10,7 +10,7 @@ import type { Communicator } from '../../ranks/communicator.js';
 import { alone } from '../../ranks/communicator.js';
 import type { StructureReport } from '../diagnostics/structure.js';
 import { TiledSchedule } from '../gravity/direct/tiled.js';
-import type { Solver } from '../gravity/solver.js';
+import type { Forces, Solver } from '../gravity/solver.js';
 import type { SolverChoice } from '../gravity/solvers.js';
 import { solverFor } from '../gravity/solvers.js';
 import type { BlockForces, Progress } from '../integrators/stepper.js';
@@ -21,7 +21,8 @@ import type { Holding } from '../state/table.js';
 export interface Balancer {
   /** The stepper's own steps that may be taken before the next move. */
   stepsLeft(progress: Progress): number;
-  move(held: Holding): Promise<Holding>;
+  /** Gives the system of the bodies that this rank holds next. That of `forces` must then be freed. */
+  move(forces: Forces): Promise<System>;
 }
 
 export interface Decomposition {
@@ -29,6 +30,8 @@ export interface Decomposition {
   readonly communicator: Communicator;
   /** The ranks whose holdings together are all the bodies, each once. */
   readonly partners: Communicator;
+  /** If every rank holds all the massive bodies: those among which the test particles are divided. */
+  readonly tracerRanks?: Communicator;
   readonly gravity: Solver;
   readonly blockForces: BlockForces;
   readonly balancer?: Balancer;

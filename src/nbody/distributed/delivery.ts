@@ -1,6 +1,6 @@
-/** Sends a parcel's rows to other ranks. Before and after, a rank's rows are in the input's order. */
+/** Sends a parcel's rows to other ranks. They arrive in the input's order. */
 import type { Communicator } from '../../ranks/communicator.js';
-import { bytesOf } from '../../ranks/communicator.js';
+import { concatenate } from '../../ranks/communicator.js';
 import type { Column, Parcel, Rows } from './parcel.js';
 import { copyRows, indicesOf, mapColumns, pickColumn } from './parcel.js';
 
@@ -56,11 +56,11 @@ function placesAmong(all: Float64Array, some: Float64Array): Rows {
   return places;
 }
 
-/**
- * Gives the rows that come here. Stand-ins are dropped. Columns travel one at a time, and rows that stay are copied once,
- * which bounds the memory that it takes.
- */
-export function deliver(communicator: Communicator, parcel: Parcel, division: Division): Parcel {
+/** Where the rows from each rank go, given their indices. */
+type Placing = (arriving: Float64Array[]) => { count: number; places: Rows[] };
+
+/** Columns travel one at a time, and rows that stay are copied once, which bounds the memory that it takes. */
+function deliverBy(communicator: Communicator, parcel: Parcel, division: Division, placing: Placing): Parcel {
   const { rank: here, size } = communicator;
   const leaving = rowsByRank(indicesOf(parcel), division, size);
   const send = (column: Column, own?: Uint8Array): Uint8Array[] =>
@@ -69,11 +69,9 @@ export function deliver(communicator: Communicator, parcel: Parcel, division: Di
   const arriving = send(parcel.index, pickColumn(parcel.index, leaving[here])).map(
     (bytes) => new Float64Array(bytes.buffer),
   );
-  const indices = merged(arriving);
-  const places = arriving.map((some) => placesAmong(indices, some));
-  return mapColumns(parcel, (column, name) => {
-    if (name === 'index') return bytesOf(indices);
-    const data = new Uint8Array(indices.length * column.rowBytes);
+  const { count, places } = placing(arriving);
+  return mapColumns(parcel, (column) => {
+    const data = new Uint8Array(count * column.rowBytes);
     send(column).forEach((bytes, rank) => {
       if (rank === here) copyRows(column.data, data, column.rowBytes, leaving[here], places[here]);
       else copyRows(bytes, data, column.rowBytes, undefined, places[rank]);
@@ -82,6 +80,30 @@ export function deliver(communicator: Communicator, parcel: Parcel, division: Di
   });
 }
 
-/** Takes rows back to the ranks whose shares they are from. `starts` has the first body of each share. */
-export const sendHome = (communicator: Communicator, parcel: Parcel, starts: readonly number[]): Parcel =>
-  deliver(communicator, parcel, { keys: indicesOf(parcel), starts });
+/** Gives the rows that come here, of a parcel that is in the input's order. Stand-ins are dropped. */
+export function deliver(communicator: Communicator, parcel: Parcel, division: Division): Parcel {
+  return deliverBy(communicator, parcel, division, (arriving) => {
+    const indices = merged(arriving);
+    return { count: indices.length, places: arriving.map((some) => placesAmong(indices, some)) };
+  });
+}
+
+/** Sends each rank some rows, and gives those that come here in the order of the ranks. */
+export function sendRows(communicator: Communicator, parcel: Parcel, leaving: readonly Rows[]): Parcel {
+  return mapColumns(parcel, (column) =>
+    concatenate(communicator.exchange(leaving.map((rows) => pickColumn(column, rows)))),
+  );
+}
+
+/** Takes rows in any order back to the ranks whose shares they are from. `starts` has the first body of each share. */
+export function sendHome(communicator: Communicator, parcel: Parcel, starts: readonly number[]): Parcel {
+  const first = starts[communicator.rank];
+  return deliverBy(communicator, parcel, { keys: indicesOf(parcel), starts }, (arriving) => ({
+    count: starts[communicator.rank + 1] - first,
+    places: arriving.map((indices) => {
+      const places = new Uint32Array(indices.length);
+      for (let row = 0; row < places.length; row++) places[row] = indices[row] - first;
+      return places;
+    }),
+  }));
+}

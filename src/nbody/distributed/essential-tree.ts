@@ -1,159 +1,159 @@
 /**
  * Locally essential trees (Salmon 1991): each rank sends each other the part of its tree that the other's walk can reach.
- * The receiver grafts those after its own cells: first their roots, side by side; then each tree's other cells; and among
- * the points, last of all, their bodies.
+ *
+ * A GPU walks its own tree meanwhile: some of the groups while the ranks trade their boxes, and the rest while the parts
+ * travel. A second walk then takes the other ranks' trees. The CPU can do nothing meanwhile, and walks all trees at once.
  */
+import type { DeviceBuffer } from '../../device/buffer.js';
+import { isCpu } from '../../device/device.js';
 import { withSpare } from '../../device/scope.js';
-import type { HostArray, Kernel } from '../../kernel/index.js';
-import { decode, input, kernel, output, select, u32, vec4f, when } from '../../kernel/index.js';
-import { clear } from '../../parallel/clear.js';
-import { viewLike, bytesOf, gatherArrays, gatherValues } from '../../ranks/communicator.js';
+import type { Kernel, U32, Vec4 } from '../../kernel/index.js';
+import { f32, input, kernel, output, tuple, u32, vec4f, vec4u, when } from '../../kernel/index.js';
+import { bytesOf, gatherArrays, totalOf } from '../../ranks/communicator.js';
+import type { Courier } from '../../ranks/courier.js';
+import type { ListedForest } from '../gravity/listed-trees.js';
 import type { Physics } from '../gravity/points.js';
 import { Points } from '../gravity/points.js';
-import { gridOver } from '../gravity/solver.js';
+import type { Field, Forces } from '../gravity/solver.js';
 import type { Cells } from '../gravity/tree/cells.js';
-import type { System } from '../state/system.js';
 import { halfTrace, momentsType, testType } from '../gravity/tree/cells.js';
 import type { Anchors, Groups } from '../gravity/tree/grouping.js';
-import { boxType } from '../gravity/tree/opening.js';
-import type { Forest, Grafts } from '../gravity/tree/tree.js';
-import { boxGroups, piecesOfWide, splitWide } from './boxes.js';
-import type { Cutting } from './cutting.js';
+import type { Forest } from '../gravity/tree/tree.js';
+import type { System } from '../state/system.js';
+import { BoxHierarchy, Outline } from './box-hierarchy.js';
+import type { Widest } from './boxes.js';
+import { boxesOf } from './boxes.js';
+import type { Parts } from './cutting.js';
 import { Cutter } from './cutting.js';
+import { Grafter } from './grafting.js';
 
-const parametersOf = ({ ownSoftening }: System, physics: Physics, plain: Points) => ({
-  arrivedTests: input(testType),
-  arrivedPoints: input(plain.type),
-  arrivedMoments: input(momentsType(physics, ownSoftening)),
-  tests: output(testType),
-  points: output(physics.points.type),
-  moments: output(momentsType(physics, ownSoftening)),
+/** The share of the groups that walk while the boxes are traded. */
+const earlyShare = 0.6;
+
+/** A root as `Anchors` has it: its centre and mass, then its mean squared radius. */
+const rootWidth = 8;
+const massOfRoot = 3;
+const spreadOfRoot = 4;
+/** Travels in one of the spare numbers. */
+const generationsOfRoot = 5;
+
+const rootParameters = ({ ownSoftening }: System, physics: Physics) => ({
+  points: input(physics.points.type),
+  moments: input(momentsType(physics, ownSoftening)),
+  root: output(tuple(f32, rootWidth)),
   n: u32,
-  root: u32,
-  cellShift: u32,
-  firstBody: u32,
-  cellCount: u32,
-  count: u32,
 });
-type GraftKernel = Kernel<ReturnType<typeof parametersOf>>;
 
-/** Cell k of a cutting goes to `root` if it is the first, and else to `cellShift` + k; body k to `firstBody` + k. */
-function graftKernel(system: System, physics: Physics, plain: Points): GraftKernel {
-  const { points } = physics;
-  return kernel('graft', parametersOf(system, physics, plain), (args, { id }) => {
-    when(id.lt(args.count), () => {
-      const isCell = id.lt(args.cellCount);
-      const node = select(id.eq(0), args.root, id.add(args.cellShift));
-      const point = select(isCell, node.add(args.n), id.sub(args.cellCount).add(args.firstBody));
-      points.store(args.points, point, plain.load(args.arrivedPoints, id));
-      when(isCell, () => {
-        const cell = args.arrivedTests.at(id);
-        const shift = select(cell.bodies.gt(0), args.firstBody, args.cellShift.mul(8));
-        args.tests.set(node, { ...cell, link: cell.link.add(shift) });
-        args.moments.set(node, args.arrivedMoments.at(id));
-      });
-    });
-  });
-}
+/** A walk passes over a root that seems to have no mass. */
+const hideRoot = kernel('hideRoot', { tests: output(testType) }, ({ tests }) => {
+  tests.set(0, { ...tests.at(0), radius: f32(-1) });
+});
 
-export class EssentialTrees implements Forest {
-  /** Points as they travel: whole, where on the CPU they would lie interleaved. */
-  private readonly plain: Points;
+const addWork = kernel('addWork', { work: output(vec4u), more: input(vec4u), count: u32 }, (args, { id }) => {
+  when(id.lt(args.count), () => args.work.set(id, args.work.at(id).add(args.more.at(id))));
+});
+
+export class EssentialTrees implements ListedForest {
+  readonly values?: Field['values'];
+  private readonly system: System;
   private readonly cutter: Cutter;
-  private readonly grafting: GraftKernel;
+  private readonly grafter: Grafter;
+  private readonly readRoot: Kernel<ReturnType<typeof rootParameters>>;
+  /** The most that any rank's tree has. */
+  private generations = 0;
 
   constructor(
-    private readonly system: System,
-    private readonly physics: Physics,
+    { system, screening }: Forces,
+    physics: Physics,
+    private readonly courier: Courier,
+    private readonly widest: Widest,
   ) {
-    this.plain = new Points(physics, { depth: 1, ownSoftening: system.ownSoftening, lanes: 1 });
-    this.cutter = new Cutter(system, physics, this.plain);
-    this.grafting = graftKernel(system, physics, this.plain);
+    // Points travel whole, where on the CPU they would lie interleaved.
+    const plain = new Points(physics, { depth: 1, ownSoftening: system.ownSoftening, lanes: 1 });
+    this.system = system;
+    this.cutter = new Cutter(system, physics, plain, screening?.cutoff);
+    this.grafter = new Grafter(system, physics, plain);
+    if (!isCpu(system.device))
+      this.values = system.scope.buffer(tuple(physics.sum, physics.interaction.width), system.n);
+    this.readRoot = kernel('readRoot', rootParameters(system, physics), (args) => {
+      const { motion, mass } = physics.points.load(args.points, args.n);
+      const spread = args.moments.at(0)[halfTrace].mul(2);
+      args.root.set(0, [...[...motion[0].components, mass, spread].map(f32), f32(0), f32(0), f32(0)]);
+    });
   }
 
   /** Each rank's root, and the root that they would have together. */
   async anchors(cells: Cells): Promise<Anchors> {
-    const { system } = this;
-    const own = await this.cutter.cut(cells);
-    const [x, y, z, mass] = decode(this.plain.type, own.points);
-    const roots = gatherArrays(system.communicator, Float64Array.of(x, y, z, mass, 2 * own.moments[halfTrace]));
-    const totalMass = roots.reduce((sum, root) => sum + root[3], 0);
-    const mean = (of: (root: Float64Array) => number): number =>
-      roots.reduce((sum, root) => sum + of(root) * root[3], 0) / (totalMass || 1);
-    const center = [0, 1, 2].map((axis) => mean((root) => root[axis]));
-    const blur = mean((root) => root[4] + center.reduce((sum, c, axis) => sum + (root[axis] - c) ** 2, 0));
-    const all = [...roots, [...center, totalMass, blur]].flatMap((root) => [...root, 0, 0, 0]);
-    const anchors = system.scope.scratch.buffer('anchors', vec4f, all.length / 4);
-    anchors.write(Float32Array.from(all));
+    const { device, scope, communicator, n } = this.system;
+    const root = scope.scratch.buffer('root', tuple(f32, rootWidth), 1);
+    device.launch(this.readRoot, { groups: 1, threads: 1 }, { ...cells, root, n });
+    const own = (await root.read()) as Float32Array;
+    own[generationsOfRoot] = cells.generations;
+    const roots = gatherArrays(communicator, own);
+    this.generations = Math.max(...roots.map((each) => each[generationsOfRoot]));
+
+    const totalMass = roots.reduce((sum, each) => sum + each[massOfRoot], 0);
+    const mean = (of: (root: Float32Array) => number): number =>
+      roots.reduce((sum, each) => sum + of(each) * each[massOfRoot], 0) / (totalMass || 1);
+    const center = [0, 1, 2].map((axis) => mean((each) => each[axis]));
+    const spread = mean((each) => center.reduce((sum, x, axis) => sum + (each[axis] - x) ** 2, each[spreadOfRoot]));
+    const all = new Float32Array(rootWidth * (roots.length + 1));
+    [...roots, [...center, totalMass, spread]].forEach((each, k) => all.set(each, rootWidth * k));
+    const anchors = scope.scratch.buffer('anchors', vec4f, all.length / 4);
+    anchors.write(all);
     return { anchors, anchorCount: roots.length + 1, massOfAll: totalMass };
   }
 
-  private async boxesOf(groups: Groups): Promise<HostArray> {
-    const { system } = this;
-    const { device } = system;
-    for (let [first, end] = [0, await groups.count()]; first < end; [first, end] = [end, await groups.count()]) {
-      if (first > 0) groups.measure(first);
-      groups.makeRoom(end + piecesOfWide * (end - first));
-      device.launch(splitWide, gridOver(end - first), { ...groups.buffers, first, end });
-    }
-    const count = groups.most;
-    const [boxes, counter] = [
-      system.scope.scratch.buffer('boxes', boxType, withSpare(count)),
-      system.scope.scratch.buffer('box count', u32, 1),
-    ];
-    clear(device, counter);
-    device.launch(boxGroups, gridOver(count), { ...groups.buffers, boxes, counter, count });
-    return boxes.read(0, (await counter.read())[0]);
-  }
-
-  /** What each of the other ranks has cut for these groups. */
-  private async exchange(cells: Cells, groups: Groups): Promise<Cutting[]> {
+  /** Gives the boxes that each other rank has listed for this one. */
+  private tradeBoxes(words: Uint32Array): Uint8Array[] {
     const { communicator } = this.system;
-    const outgoing: (Cutting | undefined)[] = [];
-    for (const [rank, boxes] of gatherArrays(communicator, await this.boxesOf(groups)).entries())
-      outgoing.push(rank === communicator.rank ? undefined : await this.cutter.cut(cells, boxes));
-    const model = outgoing.find((cutting) => cutting) as Cutting;
-    const [tests, points, moments] = (['tests', 'points', 'moments'] as const).map((part) =>
-      communicator
-        .exchange(outgoing.map((cutting) => cutting && bytesOf(cutting[part])))
-        .filter((_, rank) => rank !== communicator.rank)
-        .map((bytes) => viewLike(model[part], bytes)),
+    const hierarchy = new BoxHierarchy(words);
+    const lists = gatherArrays(communicator, hierarchy.outline()).map((outline, rank) =>
+      rank === communicator.rank ? undefined : bytesOf(hierarchy.near(new Outline(outline))),
     );
-    return tests.map((_, k) => ({ tests: tests[k], points: points[k], moments: moments[k] }));
+    return communicator.exchange(lists);
   }
 
-  async walk(cells: Cells, groups: Groups, walk: (trees: Grafts) => void): Promise<void> {
-    walk(await this.graft(cells, groups));
-  }
-
-  private async graft(cells: Cells, groups: Groups): Promise<Grafts> {
-    const { system, physics, plain } = this;
-    const { device, communicator, n } = system;
-    const cuttings = (await this.exchange(cells, groups)).map((cutting) => ({
-      ...cutting,
-      cellCount: cutting.tests.length / testType.width,
-      count: cutting.points.length / plain.type.width,
-    }));
-    const allCells = cuttings.reduce((sum, { cellCount }) => sum + cellCount, cells.nodeCount);
-    const allPoints = cuttings.reduce((sum, { count }) => sum + count, n + cells.nodeCount);
-    const tree = {
-      tests: system.scope.scratch.enlarge(cells.tests, allCells),
-      moments: system.scope.scratch.enlarge(cells.moments, allCells),
-      points: system.scope.scratch.enlarge(cells.points, physics.points.lengthFor(allPoints)),
+  private async tradeParts(outgoing: Parts, meanwhile: () => void): Promise<Parts> {
+    const { cellCounts, pointCounts } = outgoing;
+    const counts = Float64Array.from(cellCounts.flatMap((cells, rank) => [cells, pointCounts[rank]]));
+    const told = this.system.communicator.transpose(counts);
+    const coming = {
+      cellCounts: cellCounts.map((_, rank) => told[2 * rank]),
+      pointCounts: cellCounts.map((_, rank) => told[2 * rank + 1]),
     };
+    const arrived = {
+      ...coming,
+      ...this.cutter.buffersFor('arrived', totalOf(coming.cellCounts), totalOf(coming.pointCounts)),
+    };
+    const ofCells = { sent: cellCounts, received: arrived.cellCounts };
+    const shipments = [
+      { from: outgoing.tests, to: arrived.tests, ...ofCells },
+      { from: outgoing.moments, to: arrived.moments, ...ofCells },
+      { from: outgoing.points, to: arrived.points, sent: pointCounts, received: arrived.pointCounts },
+    ];
+    await this.courier.ship(shipments, meanwhile);
+    return arrived;
+  }
 
-    let [nextCell, firstBody] = [cells.nodeCount + cuttings.length, n + allCells];
-    for (const [k, { cellCount, count, ...cutting }] of cuttings.entries()) {
-      const { tests, points, moments } = this.cutter.staging(tree, cellCount, count);
-      tests.write(cutting.tests);
-      points.write(cutting.points);
-      moments.write(cutting.moments);
-      const arrived = { arrivedTests: tests, arrivedPoints: points, arrivedMoments: moments };
-      const places = { root: cells.nodeCount + k, cellShift: nextCell - 1, firstBody, cellCount, count };
-      device.launch(this.grafting, gridOver(count), { ...arrived, ...tree, ...places, n });
-      nextCell += cellCount - 1;
-      firstBody += count - cellCount;
-    }
-    return { ...tree, roots: cuttings.length, generations: Math.max(...gatherValues(communicator, cells.generations)) };
+  async walk(cells: Cells, groups: Groups, walk: Parameters<Forest['walk']>[2]): Promise<void> {
+    const { values, generations } = this;
+    const { device, scope } = this.system;
+    const words = await boxesOf(scope, groups, this.widest);
+    const count = groups.most;
+    const walkOwn = (first: number, end: number): void =>
+      values && walk({ ...cells, generations, roots: 0 }, { first, end });
+
+    const early = Math.floor(earlyShare * count);
+    walkOwn(0, early);
+    const outgoing = await this.cutter.cut(cells, this.tradeBoxes(words));
+    const arrived = await this.tradeParts(outgoing, () => walkOwn(early, count));
+    const trees = { ...this.grafter.graft(cells, arrived), generations };
+    if (!values) return walk(trees);
+
+    const more: DeviceBuffer<Vec4<U32>> = scope.scratch.buffer('remote work', vec4u, withSpare(count));
+    device.launch(hideRoot, { groups: 1, threads: 1 }, { tests: trees.tests });
+    walk(trees, { values, work: more });
+    device.launch(addWork, { groups: Math.ceil(count / 128), threads: 128 }, { work: groups.work, more, count });
   }
 }

@@ -1,4 +1,4 @@
-/** The decompositions over several ranks: every body on every rank, a ring of shares, and the domains of a tree. */
+/** The decompositions over several ranks: every body or every massive one on every rank, a ring of shares, and the domains of a tree. */
 import type { DeviceBuffer } from '../../device/buffer.js';
 import type { Device } from '../../device/device.js';
 import { isCpu } from '../../device/device.js';
@@ -8,10 +8,13 @@ import { decode } from '../../kernel/index.js';
 import type { Communicator } from '../../ranks/communicator.js';
 import { alone, gatherValues } from '../../ranks/communicator.js';
 import type { StructureReport } from '../diagnostics/structure.js';
-import type { Solver } from '../gravity/solver.js';
+import { listedTreesFor } from '../gravity/listed-trees.js';
+import type { ListedTree } from '../gravity/listed-trees.js';
+import { MeshField } from '../gravity/mesh/mesh.js';
+import type { Forces, Solver } from '../gravity/solver.js';
 import type { SolverChoice } from '../gravity/solvers.js';
 import { solverFor, walksTree, withSchedule } from '../gravity/solvers.js';
-import { TreeField } from '../gravity/tree/tree.js';
+import type { Needs } from '../integrators/method.js';
 import type { Progress } from '../integrators/stepper.js';
 import type { Frame } from '../state/frame.js';
 import type { System } from '../state/system.js';
@@ -19,11 +22,12 @@ import type { Holding } from '../state/table.js';
 import type { Balancer, Decomposition } from './decomposition.js';
 import { ownBlockForces } from './decomposition.js';
 import { deliver, sendHome } from './delivery.js';
-import { divideSpace } from './domains.js';
-import { EssentialTrees } from './essential-tree.js';
+import { domainTree, forestAmong } from './domain-gravity.js';
+import { DomainCutter, divideSpace } from './domains.js';
 import { holdingIn, parcelOfHolding, withStandIn } from './holdings.js';
+import { migrate } from './migration.js';
 import type { Parcel } from './parcel.js';
-import { broadcast, countingFrom, indicesOf, pick, placeShare, rowsWhere } from './parcel.js';
+import { broadcast, countingFrom, indicesOf, join, massiveFirst, pack, pick, placeShare, rowsWhere } from './parcel.js';
 import { ringField } from './ring.js';
 import { sampledStructure } from './sampled-structure.js';
 import { sharedSums } from './shared-sums.js';
@@ -33,8 +37,8 @@ import { visitorRing } from './visitor-ring.js';
 export interface Job extends SolverChoice {
   readonly device: Device;
   readonly frame: Frame;
-  /** Whether the integrator needs every body on every rank. */
-  readonly allBodies: boolean;
+  /** The integrator's. */
+  readonly needs: Needs;
   /** Whether each of its steps is many block steps. */
   readonly blockSteps: boolean;
 }
@@ -57,17 +61,17 @@ abstract class OverRanks {
   protected abstract sendOut(rows: Parcel, model: Holding): Promise<Parcel> | Parcel;
   protected abstract sendBack(rows: Parcel): Parcel;
 
-  protected async hold(holding: Holding, index: Float64Array): Promise<Holding> {
-    const rows = await this.sendOut(parcelOfHolding(holding, index), holding);
-    this.index = indicesOf(rows);
-    return holdingIn(rows, holding);
-  }
-
-  distribute({ bodies, columns }: Holding): Promise<Holding> {
+  async distribute({ bodies, columns }: Holding): Promise<Holding> {
     const { share, starts } = placeShare(this.communicator, bodies);
     this.starts = starts;
     this.names = bodies.name?.slice();
-    return this.hold({ bodies: share, columns }, countingFrom(starts[this.communicator.rank], share.n));
+    const model = { bodies: share, columns };
+    const rows = await this.sendOut(
+      parcelOfHolding(model, countingFrom(starts[this.communicator.rank], share.n)),
+      model,
+    );
+    this.index = indicesOf(rows);
+    return holdingIn(rows, model);
   }
 
   collect(held: Holding): Holding {
@@ -93,10 +97,26 @@ class Replicas extends OverRanks implements Decomposition {
   }
 }
 
+/** Every rank has all the massive bodies and takes their steps, and keeps its own share of the test particles. */
+class SharedTracers extends Replicas {
+  readonly tracerRanks = this.communicator;
+
+  protected override sendOut(rows: Parcel): Parcel {
+    const mass = rows.mass.data as Float64Array;
+    const first = this.starts[this.communicator.rank];
+    const massive = broadcast(this.communicator, rows, (index) => mass[index - first] > 0);
+    const tracers = pick(
+      rows,
+      rowsWhere(rows, (index) => mass[index - first] === 0),
+    );
+    return join(rows, [pack(massive), pack(tracers)]);
+  }
+}
+
 /** Each rank keeps its share, and the sources travel round a ring. */
 class Ring extends OverRanks implements Decomposition {
   readonly partners = this.communicator;
-  readonly gravity = withSchedule(ringField, this.job.schedule && visitorRing(this.job.schedule));
+  readonly gravity: Solver = withSchedule(ringField, this.job.schedule && visitorRing(this.job.schedule));
   readonly blockForces = ownBlockForces;
 
   protected sendOut(rows: Parcel, model: Holding): Promise<Parcel> | Parcel {
@@ -112,41 +132,46 @@ class Ring extends OverRanks implements Decomposition {
   }
 }
 
+/** With a mesh alone each rank keeps its share, whose bodies visit the slabs at every step wherever they are held. */
+class MeshShares extends Ring {
+  override readonly gravity = solverFor(this.job);
+}
+
 /** Steps between divisions of space, after the first. With a step for each body, every largest step has one. */
 const stepsPerDivision = 64;
-const internalUnits: Pick<Frame, 'center' | 'length'> = { center: [0, 0, 0], length: 1 };
 
 /** Each rank has a piece of a Hilbert curve, cut again and again so that all have the same work. */
 class Domains extends Ring implements Balancer {
   readonly balancer = this;
-  /** The walk whose work is balanced, and what it last cost each body. */
-  private walk?: TreeField;
-  private work?: Float64Array;
+  private readonly forestOf = forestAmong(() => this.starts[this.communicator.size]);
 
   override readonly gravity: Solver = (forces, quantities) => {
-    const theta = this.job.theta as number;
-    const field = new TreeField(forces, quantities, theta, (physics) => new EssentialTrees(forces.system, physics));
-    if (quantities.includes('acceleration')) this.walk = field;
-    return field;
+    const { forestOf } = this;
+    const { mesh, theta } = this.job;
+    if (mesh) return new MeshField(forces, quantities, { mesh, theta, forestOf });
+    return domainTree(theta as number, forestOf)(forces, quantities);
   };
 
   protected override async sendOut(rows: Parcel, model: Holding): Promise<Parcel> {
-    const { communicator, job, work } = this;
+    const { communicator, job } = this;
     const inside = model.columns.position;
     const positions = model.bodies.position ?? decode(inside, inside.data);
-    const units = model.bodies.position ? job.frame : internalUnits;
-    const division = await divideSpace(communicator, job.device, positions, units, work);
-    this.work = undefined;
-    return super.sendOut(deliver(communicator, rows, division), model);
+    const units = model.bodies.position ? job.frame : { ...job.frame, center: [0, 0, 0] as Frame['center'], length: 1 };
+    const division = await divideSpace(communicator, job.device, positions, units);
+    return super.sendOut(massiveFirst(deliver(communicator, rows, division)), model);
   }
 
   stepsLeft({ steps }: Progress): number {
     return this.job.blockSteps || steps === 0 ? 1 : stepsPerDivision - (steps % stepsPerDivision);
   }
 
-  async move(held: Holding): Promise<Holding> {
-    this.work = await this.walk?.groups.costs();
-    return this.hold(held, this.index);
+  async move(forces: Forces): Promise<System> {
+    const { system } = forces;
+    const walked = listedTreesFor(forces, this.forestOf).ofAccelerations as ListedTree;
+    const cutter = system.lasting.get('domain cutter', () => new DomainCutter(system, walked));
+    const moved = await migrate(system, this.index, await cutter.leavers(system, walked));
+    this.index = moved.index;
+    return moved.system;
   }
 }
 
@@ -163,6 +188,9 @@ function requireAlike(communicator: Communicator, device: Device): void {
 
 export function overRanks(communicator: Communicator, job: Job): Decomposition {
   requireAlike(communicator, job.device);
-  if (job.allBodies) return new Replicas(communicator, job);
-  return walksTree(job) ? new Domains(communicator, job) : new Ring(communicator, job);
+  if (job.needs.allBodies) return new Replicas(communicator, job);
+  if (job.needs.massiveBodies) return new SharedTracers(communicator, job);
+  if (job.needs.independent) return new Ring(communicator, { ...job, schedule: undefined });
+  if (job.gravity === 'pm') return new MeshShares(communicator, job);
+  return job.mesh || walksTree(job) ? new Domains(communicator, job) : new Ring(communicator, job);
 }

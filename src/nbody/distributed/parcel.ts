@@ -1,6 +1,6 @@
 /** Per-body arrays of any kind as one table, whose rows can be picked, sent and joined without knowing what they mean. */
 import type { Bodies, BodyFacts, BodyRanges } from '../bodies/bodies.js';
-import { factsOf } from '../bodies/bodies.js';
+import { countMassive, factsOf } from '../bodies/bodies.js';
 import type { Communicator } from '../../ranks/communicator.js';
 import { bytesOf, concatenate, gatherValues, onFirstRank, viewLike } from '../../ranks/communicator.js';
 
@@ -68,6 +68,17 @@ export function rowsWhere(parcel: Parcel, holds: (index: number) => boolean): Ro
   const rows = [];
   for (let row = 0; row < indices.length; row++) if (holds(indices[row])) rows.push(row);
   return Uint32Array.from(rows);
+}
+
+/** The same rows of bodies, with those that have mass before the rest. */
+export function massiveFirst(parcel: Parcel): Parcel {
+  const mass = parcel.mass.data as Float64Array;
+  if (!mass.includes(0)) return parcel;
+  const rows = new Uint32Array(mass.length);
+  let nextMassive = 0;
+  let nextMassless = countMassive(mass);
+  for (let row = 0; row < mass.length; row++) rows[mass[row] > 0 ? nextMassive++ : nextMassless++] = row;
+  return pick(parcel, rows);
 }
 
 /** One row of zeros, of the same columns. */

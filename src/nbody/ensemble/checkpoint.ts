@@ -1,7 +1,8 @@
 /** An ensemble's checkpoint. It is the same container as a run's, whose arrays are all taken whole. */
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
-import { alone } from '../../ranks/communicator.js';
+import type { Communicator } from '../../ranks/communicator.js';
+import { alone, barrier } from '../../ranks/communicator.js';
 import { version } from '../../version.js';
 import type { BodyFacts } from '../bodies/bodies.js';
 import { attributeArrays, factsOf } from '../bodies/bodies.js';
@@ -48,7 +49,8 @@ export async function writeEnsembleCheckpoint(path: string, ensemble: Ensemble, 
   states.forEach((state, k) => {
     for (const key of stateNames) arrays.push({ name: `${key} ${k}`, data: state[key], width: state[key].length });
   });
-  await writeCheckpointFile(path, header, arrays, alone);
+  if (ensemble.communicator.rank === 0) await writeCheckpointFile(path, header, arrays, alone);
+  barrier(ensemble.communicator);
 }
 
 export async function isEnsembleCheckpoint(path: string): Promise<boolean> {
@@ -90,6 +92,7 @@ export async function readEnsembleCheckpoint(
   device: Device,
   path: string,
   options: ResumeOptions = {},
+  communicator: Communicator = alone,
 ): Promise<Ensemble> {
-  return Ensemble.restore(device, await readSavedEnsemble(path, options));
+  return Ensemble.restore(device, await readSavedEnsemble(path, options), communicator);
 }

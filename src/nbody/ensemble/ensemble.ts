@@ -1,10 +1,15 @@
-/** Many independent planetary systems, run side by side with one method and one step. */
+/**
+ * Many independent planetary systems, run side by side with one method and one step.
+ *
+ * Over ranks, each is given all the systems, works on its own hand of them, and gets all the results.
+ */
 import type { Device, DeviceKind } from '../../device/device.js';
 import { kindOf } from '../../device/device.js';
 import type { Scope } from '../../device/scope.js';
 import { VirialError } from '../../errors.js';
 import { checkKeys } from '../../keys.js';
-import { alone } from '../../ranks/communicator.js';
+import type { Communicator } from '../../ranks/communicator.js';
+import { alone, gatherValues } from '../../ranks/communicator.js';
 import { oneRank } from '../distributed/decomposition.js';
 import { methodNamed } from '../integrators/methods.js';
 import { shortestPassage } from '../integrators/planets/methods.js';
@@ -24,6 +29,7 @@ import { hasTerms, settle } from '../run/settings.js';
 import { newRunNumber } from '../run/simulation.js';
 import { checkUnits, virialRatioOf } from '../run/unit-check.js';
 import type { BatchState, Timing } from './batch.js';
+import { Deal } from './dealing.js';
 import type { SystemSummary } from './group.js';
 import { Group } from './group.js';
 import type { Systems } from './systems.js';
@@ -62,12 +68,21 @@ function pacemaker(systems: Systems, members: number[][], share: number): number
   return members[Math.max(0, passages.indexOf(chosen))];
 }
 
+/** Systems that share a kernel, with the indices of their bodies. This rank may have none of them, and then no group. */
+interface Kind {
+  readonly deal: Deal;
+  readonly indices: Uint32Array;
+  readonly group?: Group;
+}
+
+const none = new Float64Array();
+
 export class Ensemble {
   readonly settings: Settings;
   /** The number of systems. */
   readonly size: number;
   private readonly scope: Scope;
-  private readonly groups: { group: Group; indices: Uint32Array }[] = [];
+  private readonly kinds: Kind[] = [];
   private readonly numbers: number[];
   private queue: Promise<unknown> = Promise.resolve();
   private batch = 1;
@@ -75,6 +90,7 @@ export class Ensemble {
   private constructor(
     readonly device: Device,
     private state: Omit<SavedEnsemble, 'states'>,
+    readonly communicator: Communicator,
   ) {
     const { systems, settings, megno } = state;
     const members = membersOf(systems);
@@ -96,18 +112,23 @@ export class Ensemble {
       if (!alike.has(kind)) alike.set(kind, []);
       alike.get(kind)?.push(number);
     }
+    const indicesOf = (numbers: number[]): Uint32Array =>
+      Uint32Array.from(numbers.flatMap((number) => members.get(number) ?? []));
     try {
+      let dealt = 0;
       for (const numbers of alike.values()) {
-        const indices = Uint32Array.from(numbers.flatMap((number) => members.get(number) ?? []));
+        const indices = indicesOf(numbers);
         if (indices.length > longestChain * numbers.length) {
           throw new VirialError(
             `system ${numbers[0]} has over ${longestChain} bodies, which is too many for an ensemble`,
           );
         }
-        this.groups.push({
-          group: new Group(this.scope, bodiesAt(systems, indices), numbers, forces, settings, megno),
-          indices,
-        });
+        const deal = new Deal(communicator, numbers.length, dealt);
+        const own = deal.own(numbers);
+        const bodies = bodiesAt(systems, own.length === numbers.length ? indices : indicesOf(own));
+        const group = own.length > 0 ? new Group(this.scope, bodies, own, forces, settings, megno) : undefined;
+        this.kinds.push({ deal, indices, group });
+        dealt += numbers.length;
       }
     } catch (error) {
       this.free();
@@ -116,7 +137,12 @@ export class Ensemble {
   }
 
   /** Puts the systems on the device. The method is the hybrid unless `wisdomHolman` or `ias15` is given. */
-  static create(device: Device, systems: Systems, options: EnsembleOptions = {}): Promise<Ensemble> {
+  static create(
+    device: Device,
+    systems: Systems,
+    options: EnsembleOptions = {},
+    communicator: Communicator = alone,
+  ): Promise<Ensemble> {
     return Promise.resolve().then(() => {
       checkKeys('an ensemble', options, { ...physicsKeys, integrator: true, events: true, megno: true });
       const { megno = false, ...physics } = options;
@@ -144,22 +170,28 @@ export class Ensemble {
         system: Float64Array.from(system),
         parameters,
       };
-      return new Ensemble(device, {
-        ...setupFor(survey, time, settings),
-        run: newRunNumber(),
-        systems: own,
-        megno,
-        time,
-        direction: 1,
-        steps: 0,
-      });
+      const [run] = gatherValues(communicator, newRunNumber());
+      const start = { time, direction: 1, steps: 0 } as const;
+      return new Ensemble(
+        device,
+        { ...setupFor(survey, time, settings), ...start, run, systems: own, megno },
+        communicator,
+      );
     });
   }
 
   /** Goes on from `save`, with the same bits on the same device. */
-  static async restore(device: Device, { states, ...state }: SavedEnsemble): Promise<Ensemble> {
-    const ensemble = new Ensemble(device, state);
-    for (const [k, { group }] of ensemble.groups.entries()) await group.batch.restore(states[k]);
+  static async restore(
+    device: Device,
+    { states, ...state }: SavedEnsemble,
+    communicator: Communicator = alone,
+  ): Promise<Ensemble> {
+    const ensemble = new Ensemble(device, state, communicator);
+    for (const [k, { deal, group }] of ensemble.kinds.entries()) {
+      const { orbits, twins, fates } = states[k];
+      const ownTwins = state.megno ? deal.ownRows(twins) : none;
+      await group?.batch.restore({ orbits: deal.ownRows(orbits), twins: ownTwins, fates: deal.ownRows(fates) });
+    }
     return ensemble;
   }
 
@@ -194,11 +226,16 @@ export class Ensemble {
   private async stepTo(until: number, { signal, onProgress }: AdvanceOptions): Promise<void> {
     const { dt } = this.settings;
     const goal = Math.floor(stepsTo(this.start, dt, until));
-    for (let lookedAt = performance.now(); this.steps < goal && this.groups.some(({ group }) => !group.batch.isOver);) {
-      if (signal?.aborted) return;
+    const batches = this.kinds.flatMap(({ group }) => group?.batch ?? []);
+    for (let lookedAt = performance.now(); this.steps < goal;) {
+      const own = { isOver: batches.every(({ isOver }) => isOver), stop: signal?.aborted, batch: this.batch };
+      const ranks = gatherValues(this.communicator, own);
+      if (ranks.every(({ isOver }) => isOver)) break;
+      if (ranks.some(({ stop }) => stop)) return;
+      this.batch = Math.min(...ranks.map(({ batch }) => batch));
       const count = Math.min(this.batch, goal - this.steps);
       const startedAt = performance.now();
-      for (const { group } of this.groups) await group.batch.advance(this.timing, count);
+      for (const batch of batches) await batch.advance(this.timing, count);
       const steps = this.steps + count;
       this.state = { ...this.state, steps, time: timeAfter(this.start, dt, steps) };
       this.batch = nextBatch(this.batch, (performance.now() - startedAt) / 4);
@@ -230,10 +267,12 @@ export class Ensemble {
       const bodies = { ...structuredClone(systems), time };
       const byNumber = new Map<number, SystemSummary>();
       const part = stepsTo(this.start, this.settings.dt, time) - this.steps;
-      for (const { group, indices } of this.groups) {
-        const { summaries, position, velocity } = await group.look(this.timing, part, time);
-        for (const summary of summaries)
+      for (const { deal, group, indices } of this.kinds) {
+        const own = await group?.look(this.timing, part, time);
+        for (const summary of gatherValues(this.communicator, own?.summaries ?? []).flat())
           byNumber.set(summary.system, megno ? summary : { ...summary, megno: undefined });
+        const position = deal.allRows(own?.position ?? none);
+        const velocity = deal.allRows(own?.velocity ?? none);
         position.forEach((x, k) => {
           const at = 3 * indices[Math.floor(k / 3)] + (k % 3);
           bodies.position[at] = x;
@@ -247,7 +286,11 @@ export class Ensemble {
   save(): Promise<SavedEnsemble> {
     return this.inTurn(async () => {
       const states = [];
-      for (const { group } of this.groups) states.push(await group.batch.save());
+      for (const { deal, group } of this.kinds) {
+        const { orbits = none, twins = none, fates = none } = (await group?.batch.save()) ?? {};
+        const allTwins = this.state.megno ? deal.allRows(twins) : none;
+        states.push({ orbits: deal.allRows(orbits), twins: allTwins, fates: deal.allRows(fates) });
+      }
       return { ...this.state, states, writtenOn: kindOf(this.device) };
     });
   }

@@ -20,6 +20,7 @@ const spellings = {
   origin: /^(?:origins?)$/,
   name: /^(?:names?)$/,
   time: /^(?:t|time)$/,
+  system: /^system$/,
 };
 
 export type Role = keyof typeof spellings;

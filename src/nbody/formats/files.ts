@@ -7,6 +7,7 @@ import { createGzip } from 'node:zlib';
 import { RunError, VirialError } from '../../errors.js';
 import { openSource, replaceAtomically, writeAt } from '../../io/files.js';
 import { checkKeys } from '../../keys.js';
+import { type Communicator, barrier } from '../../ranks/communicator.js';
 import type { Bodies, BodyRanges } from '../bodies/bodies.js';
 import { type Hdf5Library, causeOf, mountInMemory, started } from './hdf5-library.js';
 import { type Host, siblingNames } from './inputs.js';
@@ -14,7 +15,7 @@ import { outputFormat, outputPaths } from './output-formats.js';
 import { type Piece, asRanges } from './ranges.js';
 import { type BodyReader, type ReadOptions, openBodies, readKeys } from './read.js';
 import { Spool } from './spool.js';
-import { type EncodeOptions, type EncodedFile, encodeBodies, encodeKeys } from './write.js';
+import { type EncodeOptions, type EncodedFile, encodeBodies, encodeKeys, encodeShare } from './write.js';
 
 export { outputFormat };
 
@@ -37,7 +38,7 @@ const disk: Host = {
 };
 
 /** A snapshot in several files may go by its name without a number. */
-function firstFileOf(path: string): string {
+export function firstFileOf(path: string): string {
   return [path, outputPaths(path, 2)[0], `${path}.0.hdf5`].find((candidate) => existsSync(candidate)) ?? path;
 }
 
@@ -75,6 +76,12 @@ export async function readBodies(
   checkKeys('readBodies', options, readKeys);
   const reader = await openBodyFiles(paths, options);
   return { ...(await reader.read()), format: reader.format, unitsAssumed: reader.unitsAssumed };
+}
+
+/** The same for one table, whose column `system` tells the systems of an ensemble apart. */
+export async function readWithSystems(path: string, options: ReadOptions): Promise<Bodies & { system: Float64Array }> {
+  const reader = await openBodies(await openSource(firstFileOf(path)), options, disk, { withSystems: true });
+  return (await reader.read()) as Bodies & { system: Float64Array };
 }
 
 async function writeHdf5File(
@@ -149,4 +156,28 @@ export async function writeBodies(
   } finally {
     await spool?.remove();
   }
+}
+
+/** Writes this rank's share as its own file of a snapshot. No file gets its name until all are whole. */
+export async function writeOwnFile(
+  path: string,
+  share: Bodies,
+  options: WriteOptions,
+  communicator: Communicator,
+): Promise<void> {
+  checkKeys('writeBodies', options, { format: true, readOnce: true, ...encodeKeys });
+  const { rank, size } = communicator;
+  const onNote = (message: string): void => void (rank === 0 && options.onNote?.(`${path}: ${message}`));
+  const file = encodeShare(share, outputFormat(path, options.format), { ...options, onNote }, communicator);
+  const write = /\.gz$/i.test(path) ? writeGzipped : writePlain;
+  const own = outputPaths(path, size)[rank];
+  await replaceAtomically(
+    [own],
+    (temporary) => write(file, temporary, own),
+    () => barrier(communicator),
+  );
+  barrier(communicator);
+  // An older file of that very name would be read in place of these.
+  if (rank === 0) await rm(path, { force: true });
+  barrier(communicator);
 }

@@ -25,6 +25,12 @@ export function shareOf({ totals }: Survey, index: number, files: number): Share
   return share;
 }
 
+/** All the bodies that were surveyed here, as one file of a snapshot that has more. */
+export function ownShareOf({ totals, countsByRange }: Survey): Share {
+  const counts = totals.map((_, group) => sum(countsByRange.map((ofRange) => ofRange[group] ?? 0)));
+  return { firsts: totals.map(() => 0), counts };
+}
+
 /** Bodies that follow one another in a file. It is valid until the next is taken. */
 export interface Run {
   readonly group: number;

@@ -65,6 +65,11 @@ function usableRoles(name: string, columns: readonly Column[], roles: Roles, not
   const kept = { ...roles };
   for (const role of Object.keys(roles) as Role[]) {
     const { field, heading } = columns[roles[role]!];
+    if (role === 'system') {
+      notes.push(`columns left out: ${heading}`);
+      delete kept.system;
+      continue;
+    }
     if (field.code || (role === 'name' && field.text)) continue;
     if (!['id', 'type', 'time', 'radius', 'origin', 'name'].includes(role)) {
       throw new VirialError(

@@ -61,6 +61,9 @@ export function outputFormat(path: string, format?: string): OutputFormat {
   );
 }
 
+/** Whether a snapshot in this format may be in several files. */
+export const canBeSplit = (format: OutputFormat): boolean => (choices[format] as readonly string[]).includes('files');
+
 export function checkEncoding(format: OutputFormat, encoding: Encoding): void {
   if (!outputFormats.includes(format)) throw unknownFormat(format);
   const offered: readonly string[] = choices[format];

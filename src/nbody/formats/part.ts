@@ -9,6 +9,8 @@ import type { Bodies, BodyFacts, Cosmology } from '../bodies/bodies.js';
 export interface Columns extends Omit<Bodies, keyof BodyFacts | 'n'> {
   readonly id: BigInt64Array;
   readonly name?: string[];
+  /** Present if the reader is to tell the systems of an ensemble apart. */
+  readonly system?: Float64Array;
 }
 
 /** The columns that bodies may lack, in the order that tables have them. */
@@ -27,6 +29,8 @@ export interface Part extends Partial<BodyFacts> {
   /** Whether they are signed need only be right for the bodies that have been read. */
   readonly ids: 'none' | 'signed' | 'unsigned';
   readonly extras: readonly Extra[];
+  /** Whether a column says which system of an ensemble each body belongs to. */
+  readonly hasSystems?: boolean;
   /** What the user should know about how the file was understood. */
   readonly notes: readonly string[];
   /** For a snapshot in several files: how many, and the bodies in all of them if the header says. */

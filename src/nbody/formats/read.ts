@@ -10,13 +10,18 @@ import { type Units, unitsNamed } from '../bodies/units.js';
 import { checkValues } from './check-values.js';
 import { anyTopBit, hasOwnIds, watchForRepeats } from './ids.js';
 import { type Host, type Input, type InputOptions, openInputs } from './inputs.js';
-import { type Part, allocate, overlaps, sliceOf, sum } from './part.js';
+import { type Columns, type Part, allocate, overlaps, sliceOf, sum } from './part.js';
 
 export interface ReadOptions extends InputOptions {
   /** The units that the numbers are in, or their name, in place of any that the files state. Only orbital elements with units of their own are converted. */
   readonly units?: Units | string;
   /** Hears what was assumed or left out, one line at a time. */
   readonly onNote?: (message: string) => void;
+}
+
+/** For an ensemble: the bodies also get the numbers in a table's column `system`. */
+export interface SystemsWanted {
+  readonly withSystems?: boolean;
 }
 
 export const readKeys: KeysOf<ReadOptions> = {
@@ -106,6 +111,7 @@ export async function openBodies(
   sources: ByteSource | readonly ByteSource[],
   options: ReadOptions = {},
   host?: Host,
+  { withSystems }: SystemsWanted = {},
 ): Promise<BodyReader> {
   checkKeys('openBodies', options, readKeys);
   const note = options.onNote ?? ((): void => undefined);
@@ -118,6 +124,15 @@ export async function openBodies(
   const leading = inputs.map(([first]) => first);
   const facts = jointFacts(leading, given, note);
   noteDifferences(inputs, facts.time, note);
+  for (const { name, hasSystems, format } of leading) {
+    if (hasSystems && !withSystems) note(`${name}: columns left out: system`);
+    if (hasSystems || !withSystems) continue;
+    throw new VirialError(
+      ['csv', 'text'].includes(format)
+        ? `${name} has no column "system"; add one, or give --clones K or --scan to vary the one system`
+        : `${name} is no table with a column "system"; give --clones K or --scan to vary its one system`,
+    );
+  }
 
   const numbered = new Set<Part>();
   for (const input of inputs) if (!(await hasOwnIds(input))) for (const part of input) numbered.add(part);
@@ -130,10 +145,13 @@ export async function openBodies(
     if (!Number.isInteger(start) || !Number.isInteger(end) || start < 0 || end < start || end > n) {
       throw new RangeError(`bodies ${start} to ${end} are not a range of the ${n} that there are`);
     }
-    const all = allocate(end - start, has);
+    const all: Columns = {
+      ...allocate(end - start, has),
+      ...(withSystems && { system: new Float64Array(end - start) }),
+    };
     for (const { group, first, at, count } of overlaps(sizes, start, end - start)) {
       const part = parts[group];
-      const columns = sliceOf(all, at, at + count);
+      const columns = { ...sliceOf(all, at, at + count), system: all.system?.subarray(at, at + count) };
       if (!part.extras.includes('type')) columns.type?.fill(1);
       await part.read(first, columns);
       columns.name?.forEach((name, i) => (all.name![at + i] = name));

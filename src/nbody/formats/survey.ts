@@ -32,6 +32,20 @@ export class IdSurvey {
       this.anyUnsignedArray = true;
       this.anyBeyondSigned ||= highBits < 0;
     } else this.anyNegative ||= highBits < 0;
+    this.requireOneType();
+  }
+
+  /** Takes in what another rank has found. */
+  include(other: IdSurvey): void {
+    this.countFromZero = false;
+    this.fit32Bits &&= other.fit32Bits;
+    this.anyNegative ||= other.anyNegative;
+    this.anyBeyondSigned ||= other.anyBeyondSigned;
+    this.anyUnsignedArray ||= other.anyUnsignedArray;
+    this.requireOneType();
+  }
+
+  private requireOneType(): void {
     if (this.anyNegative && this.anyBeyondSigned)
       throw new VirialError('there are both negative ids and ids of 2^63 or more, which no 64-bit type holds');
   }
@@ -51,6 +65,12 @@ export class NameSurvey {
       this.mostCharacters = Math.max(this.mostCharacters, name.length);
       this.mostBytes = Math.max(this.mostBytes, encoder.encode(name).length);
     }
+  }
+
+  include(other: NameSurvey): void {
+    this.any ||= other.any;
+    this.mostCharacters = Math.max(this.mostCharacters, other.mostCharacters);
+    this.mostBytes = Math.max(this.mostBytes, other.mostBytes);
   }
 }
 
@@ -72,6 +92,12 @@ class Extent {
       fitsFloat32 &&= Math.fround(value) === value;
     }
     Object.assign(this, { largest, anyNegative, fitsFloat32 });
+  }
+
+  include(other: Extent): void {
+    this.largest = Math.max(this.largest, other.largest);
+    this.anyNegative ||= other.anyNegative;
+    this.fitsFloat32 &&= other.fitsFloat32;
   }
 }
 

@@ -129,6 +129,12 @@ export async function openText(source: ByteSource, columns?: string | readonly s
     }
     if (type && roles.type !== undefined) type[i] = byteIn(row, roles.type, 'type');
     if (roles.origin !== undefined) target.origin![i] = byteIn(row, roles.origin, 'origin');
+    if (target.system && roles.system !== undefined) {
+      const system = row.number(roles.system, 'system');
+      if (!Number.isSafeInteger(system))
+        throw new VirialError(`${name}, line ${line}: system is ${system}, not a whole number`);
+      target.system[i] = system;
+    }
     if (roles.time !== undefined) {
       const rowTime = value(row, roles.time, 'time');
       time ??= rowTime;
@@ -140,7 +146,7 @@ export async function openText(source: ByteSource, columns?: string | readonly s
     }
   };
   // Between spaces a missing value shifts all that follow, so there every row must be full.
-  const needed = Object.values({ ...roles, radius: 0, name: 0 });
+  const needed = Object.values({ ...roles, radius: 0, name: 0, system: 0 });
   const fewest = table.separator === ' ' ? table.width : Math.max(...needed) + 1;
   const read = async (start: number, target: Columns): Promise<void> => {
     let i = 0;
@@ -170,6 +176,7 @@ export async function openText(source: ByteSource, columns?: string | readonly s
     get ids() {
       return !hasIds ? 'none' : highestId >= 2n ** 63n ? 'unsigned' : 'signed';
     },
+    hasSystems: roles.system !== undefined,
     notes,
     read,
     locate: (body) => `line ${rows.lineOf(body)}`,

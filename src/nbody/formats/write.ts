@@ -1,15 +1,17 @@
 /** Turns bodies into the chunks of a file, in Node or a browser, and reports whatever the format cannot hold. */
 import { VirialError } from '../../errors.js';
 import { type KeysOf, checkKeys } from '../../keys.js';
+import { type Communicator, alone } from '../../ranks/communicator.js';
 import { version } from '../../version.js';
 import type { Bodies, BodyRanges } from '../bodies/bodies.js';
 import { type GadgetFile, gadgetPieces } from './gadget-writer.js';
-import { shareOf } from './grouping.js';
+import { type Share, ownShareOf, shareOf } from './grouping.js';
 import { type Hdf5File, swiftBoxSide } from './hdf5-header-writer.js';
 import { type Hdf5Library, withScratchFile } from './hdf5-library.js';
 import { writeHdf5 } from './hdf5-writer.js';
 import { type Encoding, type OutputFormat, checkEncoding } from './output-formats.js';
-import type { Extra } from './part.js';
+import { type Extra, sum } from './part.js';
+import { pooledSurvey } from './pooled-survey.js';
 import { type Piece, asRanges } from './ranges.js';
 import { type IdSurvey, type Survey, checkNarrowing, defaultType, surveyBodies, taggedFactsOf } from './survey.js';
 import { bodyNpyPieces, bodyTableChunks, bodyTextChunks } from './table-writer.js';
@@ -44,6 +46,20 @@ export interface EncodedFile {
 
 type Note = (message: string) => void;
 
+/** Over several ranks, the bodies are this rank's share, and make one file of the snapshot. */
+type Job = EncodeOptions & { readonly communicator: Communicator };
+
+async function surveyFor({ communicator }: Job, ...how: Parameters<typeof surveyBodies>): Promise<Survey> {
+  const own = await surveyBodies(...how);
+  return communicator.size > 1 ? pooledSurvey(communicator, own) : own;
+}
+
+/** The files that this process writes, each by a function that gives its bodies. */
+function sharesFor({ communicator, files = 1 }: Job): ((survey: Survey) => Share)[] {
+  if (communicator.size > 1) return [ownShareOf];
+  return Array.from({ length: files }, (_, index) => (survey) => shareOf(survey, index, files));
+}
+
 function noteLostColumns({ extras }: Survey, format: OutputFormat, kept: readonly Extra[], note: Note): void {
   const words = { type: 'types', softening: 'softening lengths', radius: 'radii', origin: 'origins', name: 'names' };
   for (const extra of extras) if (!kept.includes(extra)) note(`${format} cannot hold ${words[extra]}`);
@@ -74,10 +90,14 @@ function fileOfPieces(pieces: () => AsyncIterable<Piece>): EncodedFile {
 async function planGadget(
   bodies: BodyRanges,
   format: 'gadget1' | 'gadget2',
-  options: EncodeOptions,
+  options: Job,
   note: Note,
 ): Promise<[Survey, GadgetFile]> {
-  const survey = await surveyBodies(bodies, { groupOf: (type) => Math.min(type, 5), fewestGroups: 6, measure: true });
+  const survey = await surveyFor(options, bodies, {
+    groupOf: (type) => Math.min(type, 5),
+    fewestGroups: 6,
+    measure: true,
+  });
   const { types, totals, masses, extents, ids } = survey;
   noteLostColumns(survey, format, ['type'], note);
   if (types.some((type) => type > 5)) note('GADGET has six types, so those above 5 become 5');
@@ -97,23 +117,17 @@ async function planGadget(
     files,
     massTable: totals.map((count, type) => (count > 0 ? masses[type].common : 0)),
   };
-  if ((3 * file.realWidth * bodies.n) / files >= 2 ** 32)
+  if ((3 * file.realWidth * sum(totals)) / files >= 2 ** 32)
     note('blocks pass 4 GiB, which few other programs read; --files splits them');
   return [survey, file];
 }
 
-function encodeGadget(
-  bodies: BodyRanges,
-  format: 'gadget1' | 'gadget2',
-  options: EncodeOptions,
-  note: Note,
-): EncodedFile[] {
-  const { files = 1 } = options;
+function encodeGadget(bodies: BodyRanges, format: 'gadget1' | 'gadget2', options: Job, note: Note): EncodedFile[] {
   let plan: Promise<[Survey, GadgetFile]> | undefined;
-  return Array.from({ length: files }, (_, index) =>
+  return sharesFor(options).map((shareIn) =>
     fileOfPieces(async function* () {
       const [survey, file] = await (plan ??= planGadget(bodies, format, options, note));
-      yield* gadgetPieces(survey, shareOf(survey, index, files), file);
+      yield* gadgetPieces(survey, shareIn(survey), file);
     }),
   );
 }
@@ -157,7 +171,7 @@ type Hdf5Format = 'hdf5' | 'arepo' | 'swift';
 async function planHdf5(
   bodies: BodyRanges,
   format: Hdf5Format,
-  options: EncodeOptions,
+  options: Job,
   provenance: string,
   note: Note,
 ): Promise<[Survey, Hdf5File]> {
@@ -165,7 +179,7 @@ async function planHdf5(
   const measure = floatBits === 32 || format === 'swift';
   // To SWIFT the other types are gas, a zoom's background, sinks, stars and black holes, and most need options to be read.
   const groupOf = (type: number): number => (format === 'swift' ? defaultType : type);
-  const survey = await surveyBodies(bodies, { groupOf, fewestGroups: 6, measure });
+  const survey = await surveyFor(options, bodies, { groupOf, fewestGroups: 6, measure });
   if (floatBits === 32) checkNarrowing(survey.masses, survey.extents, '--float-bits 64', note);
   noteOrder(survey, note);
   if (format === 'swift' && survey.extents.position.anyNegative && !bodies.cosmology?.boxSize) {
@@ -191,16 +205,15 @@ async function planHdf5(
 function encodeHdf5(
   bodies: BodyRanges,
   format: Hdf5Format,
-  options: EncodeOptions,
+  options: Job,
   provenance: string,
   note: Note,
 ): EncodedFile[] {
-  const { files = 1 } = options;
   let plan: Promise<[Survey, Hdf5File]> | undefined;
-  return Array.from({ length: files }, (_, index) => {
+  return sharesFor(options).map((shareIn) => {
     const write = async (library: Hdf5Library, path: string): Promise<void> => {
       const [survey, file] = await (plan ??= planHdf5(bodies, format, options, provenance, note));
-      await writeHdf5(library, path, survey, shareOf(survey, index, files), file);
+      await writeHdf5(library, path, survey, shareIn(survey), file);
     };
     return {
       writeHdf5: write,
@@ -225,9 +238,24 @@ export function encodeBodies(
 ): EncodedFile[] {
   checkKeys('encodeBodies', options, encodeKeys);
   checkEncoding(format, options);
-  const bodies = asRanges(source);
-  if ((options.files ?? 1) > bodies.n)
-    throw new VirialError(`${bodies.n} bodies are too few for ${options.files ?? 1} file(s)`);
+  if ((options.files ?? 1) > source.n)
+    throw new VirialError(`${source.n} bodies are too few for ${options.files ?? 1} file(s)`);
+  return encode(asRanges(source), format, { ...options, communicator: alone });
+}
+
+/** This rank's file of a snapshot in a format that can be split. Every rank must ask for its content. */
+export function encodeShare(
+  share: Bodies,
+  format: OutputFormat,
+  options: EncodeOptions,
+  communicator: Communicator,
+): EncodedFile {
+  const job = { ...options, files: communicator.size, communicator };
+  checkEncoding(format, job);
+  return encode(asRanges(share), format, job)[0];
+}
+
+function encode(bodies: BodyRanges, format: OutputFormat, options: Job): EncodedFile[] {
   const note = options.onNote ?? ((): void => undefined);
   const provenance = JSON.stringify({ program: 'virial', version, ...options.provenance }, (_, value: unknown) =>
     typeof value === 'bigint' ? String(value) : value,

@@ -20,6 +20,7 @@ import {
   variable,
   when,
 } from '../../kernel/index.js';
+import { maxOverRanks } from '../../ranks/communicator.js';
 import type { Forces } from '../gravity/solver.js';
 import { gridOver } from '../gravity/solver.js';
 import type { Phase } from '../gravity/terms/extrapolation.js';
@@ -180,6 +181,7 @@ class BulirschStoer implements Stepper {
       };
       unfinished = cells[cell.unfinished] > 0;
     }
+    this.progress = { ...this.progress, steps: maxOverRanks(system.communicator, this.progress.steps) };
   }
 
   async advance(time: number, most: number): Promise<boolean> {
@@ -199,7 +201,7 @@ class BulirschStoer implements Stepper {
 export const bulirschStoerMethod: Method = {
   name: 'bulirsch-stoer',
   summary: `order 10, for test stars in a potential, each with its own steps; eta is a step's error, ${usualEta}`,
-  needs: { allBodies: true },
+  needs: { independent: true },
   settle({ dt, eta, survey }) {
     requireIndependent(survey);
     if (eta !== undefined && !(eta >= 1e-14 && eta <= 1e-3)) {

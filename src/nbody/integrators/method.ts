@@ -10,6 +10,10 @@ export interface Needs {
   readonly jerk?: boolean;
   /** Every body on every rank. */
   readonly allBodies?: boolean;
+  /** Every massive body on every rank. Test particles are divided. */
+  readonly massiveBodies?: boolean;
+  /** Bodies that do not feel each other, so that each rank keeps its share. */
+  readonly independent?: boolean;
   /** Softening in a crowd, as its steps do not follow close encounters. */
   readonly softening?: boolean;
   /** The kinds of space that it can step in. By default, open space alone. */

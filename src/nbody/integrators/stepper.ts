@@ -2,6 +2,7 @@
 import type { DeviceBuffer } from '../../device/buffer.js';
 import type { Bool, OutputArray, U32 } from '../../kernel/index.js';
 import { when } from '../../kernel/index.js';
+import type { Communicator } from '../../ranks/communicator.js';
 import type { TiledSchedule } from '../gravity/direct/tiled.js';
 import type { Physics } from '../gravity/points.js';
 import type { Forces } from '../gravity/solver.js';
@@ -102,6 +103,8 @@ export interface StepperContext extends Steps {
   readonly blockForces: BlockForces;
   readonly events?: EventRules;
   readonly regularization?: Regularization;
+  /** For a method that has every massive body on every rank: those among which the test particles are divided. */
+  readonly tracerRanks?: Communicator;
 }
 
 /** A body that an integrator cannot go on with. The simulation turns its place into an id. */

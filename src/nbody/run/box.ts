@@ -1,6 +1,8 @@
 /** The settings of a run or an instant in a periodic box. */
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
+import type { Communicator } from '../../ranks/communicator.js';
+import { maxOverRanks } from '../../ranks/communicator.js';
 import type { Bodies } from '../bodies/bodies.js';
 import { settleEvents } from '../events/events.js';
 import { leastMesh, meshBytesPerCell, requireMesh, usualMesh } from '../gravity/mesh/density.js';
@@ -61,20 +63,19 @@ function usualLength({ principal }: Survey, box: number, mesh = leastMesh): numb
   return Number(Math.min(bySpacing, byMesh).toPrecision(2));
 }
 
-function greatestLength(bodies: Bodies, softening: SofteningLengths): number {
-  return lengthsOf(bodies, softening)?.reduce((a, b) => Math.max(a, b)) ?? (softening as number);
+function greatestLength(bodies: Bodies, softening: SofteningLengths, communicator: Communicator): number {
+  const own = lengthsOf(bodies, softening)?.reduce((a, b) => Math.max(a, b), 0) ?? (softening as number);
+  return maxOverRanks(communicator, own);
 }
 
 /** The mesh of TreePM: the one given, or the usual one, made coarser if the softening needs that. */
 function meshBeside(
-  bodies: Bodies,
   box: number,
-  softening: SofteningLengths,
+  greatest: number,
   kind: keyof typeof leastCutoff,
   usual: number,
   given?: number,
 ): number {
-  const greatest = greatestLength(bodies, softening);
   const finest = 2 * Math.floor((cutoffCells * box) / (leastCutoff[kind] * greatest) / 2);
   if (Math.max(given ?? 0, leastMesh) <= finest) return given ?? Math.min(usual, finest);
   const cure = finest >= leastMesh ? `a mesh of ${finest} or less` : 'a shorter one';
@@ -87,7 +88,7 @@ export function settleBoxForces(
   bodies: Bodies,
   survey: Survey,
   options: PhysicsOptions,
-  { space, softened }: { space: Space; softened: boolean },
+  { space, softened, communicator }: { space: Space; softened: boolean; communicator: Communicator },
 ): ForceSettings {
   checkBoxPhysics(options);
   if (survey.massive === 0) throw new VirialError('a periodic box needs bodies with mass');
@@ -101,13 +102,19 @@ export function settleBoxForces(
   const { box } = space;
   const gravity = solver === 'pm' ? 'pm' : 'treepm';
   const otherBytes = bytesPerBody[gravity] * survey.n;
-  if (givenMesh !== undefined) requireMesh(device, givenMesh, meshBytesPerCell, otherBytes);
+  if (givenMesh !== undefined) requireMesh(device, givenMesh, meshBytesPerCell, otherBytes, communicator.size);
   const usual = survey.leastOwnSoftening > 0 ? 'own' : usualLength(survey, box, givenMesh);
   const softening = gravity === 'pm' ? 0 : structuredClone(given ?? (softened ? usual : 0));
   const least = leastSoftening(survey, softening);
   const kind = softeningKind as keyof typeof leastCutoff;
-  const mesh = meshBeside(bodies, box, softening, kind, usualMesh(survey.massive), givenMesh);
-  requireMesh(device, mesh, meshBytesPerCell, otherBytes);
+  const mesh = meshBeside(
+    box,
+    greatestLength(bodies, softening, communicator),
+    kind,
+    usualMesh(survey.massive),
+    givenMesh,
+  );
+  requireMesh(device, mesh, meshBytesPerCell, otherBytes, communicator.size);
 
   // Float32 positions are enough while they resolve the softening length to three digits.
   const precision = options.precision ?? (gravity === 'pm' || least >= box * 2 ** -15 ? 'single' : 'mixed');
@@ -122,6 +129,7 @@ export function settleInBox(
   survey: Survey,
   box: number,
   options: SimulationOptions,
+  communicator: Communicator,
 ): Settings {
   const { name, dt, eta } = options.integrator ?? {};
   requirePositive('the step dt', dt);
@@ -136,7 +144,7 @@ export function settleInBox(
   const method = methodNamed(name ?? (cosmology ? 'comoving' : 'leapfrog'));
   requireSpace(method, space.kind);
 
-  const forces = settleBoxForces(device, bodies, survey, options, { space, softened: true });
+  const forces = settleBoxForces(device, bodies, survey, options, { space, softened: true, communicator });
   const softening = leastSoftening(survey, forces.softening);
   const isMeshAlone = forces.gravity === 'pm';
   if (isMeshAlone && eta !== undefined) throw new VirialError('a mesh alone has one step for all; leave out eta');

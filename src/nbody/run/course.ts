@@ -19,7 +19,7 @@ import type { Change } from './changes.js';
 import { fitsInPlace, removalOf, reviseInPlace, updateOf, writeMoved } from './changes.js';
 import { Engine } from './engine.js';
 import type { Setup } from './prepare.js';
-import { forcesOn, install, prepare } from './prepare.js';
+import { forcesAfterMove, forcesOn, install, prepare } from './prepare.js';
 import type { Settings } from './settings.js';
 import { lengthsOf } from './softening.js';
 
@@ -132,10 +132,10 @@ export class Course {
     const done = await this.engine.advance(until, Math.min(most, allowed));
     if (this.engine.progress.steps < before.steps + allowed) return done;
 
-    const { progress, columns } = await this.engine.state();
-    const held = await balancer.move({ bodies: this.engine.system.table.bodies, columns });
+    const { forces, progress } = this.engine;
+    const system = await balancer.move(forces);
     this.engine.free();
-    this.goOnWith(install(this.device, held, this.setup, this.decomposition), progress);
+    this.goOnWith(forcesAfterMove(forces, system, this.setup), progress);
     return done;
   }
 

@@ -54,8 +54,8 @@ export class Engine {
       this.counts = { n, massive };
       const method = methodNamed(settings.integrator);
       const { dt, eta, events, regularization } = settings;
-      const { blockForces } = decomposition;
-      this.stepper = method.create({ forces, dt, eta, events, regularization, blockForces });
+      const { blockForces, tracerRanks } = decomposition;
+      this.stepper = method.create({ forces, dt, eta, events, regularization, blockForces, tracerRanks });
       // The errors of a method that follows close encounters are too small to see in a float32 potential.
       const isFine = !method.needs.softening && device.capabilities.float64;
       const measured = isFine ? { ...forces, arithmetic: arithmeticOf('double', device) } : forces;

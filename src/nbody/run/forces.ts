@@ -106,7 +106,11 @@ export async function forcesOfShares(
   const box = boxFor(share, options);
   if (box && jerk) throw new VirialError('a periodic box gives no jerk');
   const settings = box
-    ? settleBoxForces(device, share, found, options, { space: { kind: 'periodic', box }, softened: false })
+    ? settleBoxForces(device, share, found, options, {
+        space: { kind: 'periodic', box },
+        softened: false,
+        communicator,
+      })
     : settleForces(device, found, options, demands);
   const setup = setupFor(found, share.time, settings);
   const { forces, decomposition } = await prepare(device, { bodies: share, columns: {} }, setup, communicator);

@@ -2,7 +2,7 @@
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import type { Communicator } from '../../ranks/communicator.js';
-import { alone, gatherValues } from '../../ranks/communicator.js';
+import { alone, gatherValues, maxOverRanks } from '../../ranks/communicator.js';
 import type { Bodies, Regime } from '../bodies/bodies.js';
 import { attributesOf } from '../bodies/bodies.js';
 import type { Units } from '../bodies/units.js';
@@ -23,6 +23,7 @@ import { boxFrame, chooseFrame } from '../state/frame.js';
 import { arithmeticOf } from '../state/precision.js';
 import type { Survey } from '../state/survey.js';
 import { survey } from '../state/survey.js';
+import type { System } from '../state/system.js';
 import { loadMotion, systemOf } from '../state/system.js';
 import type { Holding } from '../state/table.js';
 import { BodyTable } from '../state/table.js';
@@ -74,6 +75,16 @@ export function requireNamedBodies({ forces }: ForceSettings, share: Bodies, com
   }
 }
 
+function termSumOn(system: System, terms: readonly ForceTerm[]): TermSum {
+  const ofOneBody = terms.filter((term) => !term.onOrbit);
+  return new TermSum(system, ofOneBody);
+}
+
+/** The same forces, on the bodies that a rank holds after a migration. */
+export function forcesAfterMove(forces: Forces, system: System, { settings }: Setup): Forces {
+  return { ...forces, system, terms: termSumOn(system, termsOf(settings, system.table.bodies.units)) };
+}
+
 /** The forces on the bodies of a table, which then belongs to their system's scope. */
 export function forcesOn(table: BodyTable, { settings, frame }: Setup, decomposition: Decomposition): Forces {
   const { softening, softeningKind, precision, unsoftenedFrom } = settings;
@@ -81,7 +92,8 @@ export function forcesOn(table: BodyTable, { settings, frame }: Setup, decomposi
     const terms = termsOf(settings, table.bodies.units);
     const lengths = lengthsOf(table.bodies, softening);
     const system = systemOf(table, frame, lengths, decomposition.partners);
-    const least = lengths?.reduce((a, b) => Math.min(a, b)) ?? (softening as number);
+    const ownLeast = lengths?.reduce((a, b) => Math.min(a, b)) ?? (softening as number);
+    const least = -maxOverRanks(decomposition.partners, -ownLeast);
     const wideRates = terms.length > 0 || settings.regime === 'planetary';
     const { gravity } = decomposition;
     return {
@@ -93,10 +105,7 @@ export function forcesOn(table: BodyTable, { settings, frame }: Setup, decomposi
           : laws[softening === 0 ? 'plummer' : softeningKind],
       softening: least / frame.length,
       gravity: unsoftenedFrom === undefined ? gravity : withPointMasses(gravity, unsoftenedFrom),
-      terms: new TermSum(
-        system,
-        terms.filter((term) => !term.onOrbit),
-      ),
+      terms: termSumOn(system, terms),
       orbitForces: terms.flatMap((term) => term.onOrbit?.(frame, table.bodies.units) ?? []),
     };
   } catch (error) {
@@ -122,10 +131,9 @@ async function decompositionFor(
   communicator: Communicator,
 ): Promise<Decomposition> {
   if (communicator.size === 1) return oneRank(settings);
-  if (frame.space) throw new VirialError('a periodic box runs on one device; start it without mpirun');
   const { overRanks } = await import('../distributed/over-ranks.js');
-  const allBodies = settings.integrator !== undefined && (methodNamed(settings.integrator).needs.allBodies ?? false);
-  return overRanks(communicator, { ...settings, device, frame, allBodies, blockSteps: settings.eta !== undefined });
+  const needs = settings.integrator === undefined ? {} : methodNamed(settings.integrator).needs;
+  return overRanks(communicator, { ...settings, device, frame, needs, blockSteps: settings.eta !== undefined });
 }
 
 export interface Prepared {

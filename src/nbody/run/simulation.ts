@@ -4,7 +4,7 @@ import { kindOf } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import { checkKeys } from '../../keys.js';
 import type { Communicator } from '../../ranks/communicator.js';
-import { alone, gatherValues } from '../../ranks/communicator.js';
+import { alone, gatherValues, maxOverRanks } from '../../ranks/communicator.js';
 import type { Bodies } from '../bodies/bodies.js';
 import { factsOf } from '../bodies/bodies.js';
 import type { Units } from '../bodies/units.js';
@@ -76,7 +76,7 @@ export class Simulation {
     const found = surveyed(bodies, communicator);
     const box = boxFor(bodies, options);
     const settings = box
-      ? settleInBox(device, bodies, found, box, options)
+      ? settleInBox(device, bodies, found, box, options, communicator)
       : settle(device, found, regimeOf(bodies, found, communicator, options), options);
     requireNamedBodies(settings, bodies, communicator);
     const share = { bodies: { ...bodies, regime: options.regime ?? bodies.regime }, columns: {} };
@@ -251,7 +251,10 @@ export class Simulation {
    * What `update`, `add` and `remove` did is left out. It is NaN where a force does work.
    */
   energyError(): Promise<number> {
-    return this.atPresent((time) => this.course.engine.accounts.error(time, this.course.ledger));
+    return this.atPresent(async (time) => {
+      // The worst test particle may be another rank's.
+      return maxOverRanks(this.communicator, await this.course.engine.accounts.error(time, this.course.ledger));
+    });
   }
 
   private requireOpenSpace(): void {

@@ -11,6 +11,7 @@ import { attributesOf } from '../bodies/bodies.js';
 import { placedIn } from '../space/space.js';
 import type { Frame } from './frame.js';
 import { massUnit, originAt, speedUnit } from './frame.js';
+import { Lasting } from './lasting.js';
 import type { BodyTable } from './table.js';
 
 export interface System {
@@ -18,6 +19,8 @@ export interface System {
   readonly table: BodyTable;
   /** Owns the table, and whatever else lives as long as the system. */
   readonly scope: Scope;
+  /** Belongs to the scope too, until the system hands it on. */
+  readonly lasting: Lasting;
   readonly frame: Frame;
   /** The ranks whose systems together are all the bodies. */
   readonly communicator: Communicator;
@@ -65,6 +68,7 @@ export function systemOf(table: BodyTable, frame: Frame, lengths?: Float64Array,
     const firstMass = mass[table.indexAt(0)];
     return {
       ...{ device, table, scope, frame, communicator, n, massive, wide, vector, properties },
+      lasting: scope.own(new Lasting(device, communicator)),
       equalMasses: allMassiveWeigh(firstMass, mass),
       ownSoftening: lengths !== undefined,
       fewLengths: lengths && fewDistinct(lengths)?.map((length) => length / frame.length),
@@ -75,6 +79,22 @@ export function systemOf(table: BodyTable, frame: Frame, lengths?: Float64Array,
     scope.free();
     throw error;
   }
+}
+
+/** The system of the bodies that a rank holds after a migration, which has yet to fill its columns and properties. */
+export function systemAfterMove(before: System, table: BodyTable): System {
+  const { device, lasting, vector } = before;
+  const { n, massive } = table;
+  const scope = new Scope(device);
+  scope.own(table);
+  before.scope.release(lasting);
+  scope.own(lasting);
+  return {
+    ...{ ...before, table, scope, n, massive, equalMasses: false },
+    properties: scope.buffer(before.properties.type, n),
+    position: table.column('position', vector),
+    velocity: table.column('velocity', vector),
+  };
 }
 
 /** Functions that give one number of a body's position and velocity in internal units, from the user's at `time`. */

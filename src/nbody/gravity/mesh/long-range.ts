@@ -5,15 +5,19 @@
  */
 import type { DeviceBuffer } from '../../../device/buffer.js';
 import { gridFor } from '../../../device/device.js';
+import { withSpare } from '../../../device/scope.js';
 import type { F32, InputArray, Vec2 } from '../../../kernel/index.js';
 import { f32, input, kernel, output, select, square, tuple, u32, vec4f, when } from '../../../kernel/index.js';
 import { modeIndices, waveSize } from '../../../parallel/fft/waves.js';
+import { totalOf } from '../../../ranks/communicator.js';
 import type { System } from '../../state/system.js';
 import type { Quantity } from '../interaction.js';
 import type { Field } from '../solver.js';
 import type { Cloud, CloudOrder } from './clouds.js';
 import { cloudWindow, cloudsOf } from './clouds.js';
 import { DensityMesh } from './density.js';
+import type { MeshBodies } from './slab-bodies.js';
+import { SlabBodies } from './slab-bodies.js';
 import { ballSelfPotential, ballTransform, cutoffCells, shortPotentialIntegral } from './split.js';
 
 /** The weights of the points 1 and 2 cells ahead in a first derivative. Those behind have the opposite sign. */
@@ -66,7 +70,8 @@ class Poisson {
   private readonly multiply: (forSlopes: boolean) => void;
 
   constructor(system: System, cells: number, { order, shape }: Reference) {
-    const { device, scope } = system;
+    const { device } = system;
+    const { scope } = system.lasting;
     this.density = new DensityMesh(system, cells, order, 'force');
     const modes = (this.modes = this.density.newModes());
     // -4π ρ / k² by the square of the wave number in fundamentals, and the transforms' own factor.
@@ -79,7 +84,7 @@ class Poisson {
     const parameters = { modes: output(modes.type), radial: input(f32), axial: input(vec4f), forSlopes: u32 };
     const green = kernel('solvePoisson', parameters, (args, { id }) => {
       when(id.lt(modes.length), () => {
-        const waves = modeIndices(id, u32(cells)).map((index) => waveSize(index, cells));
+        const waves = modeIndices(id, u32(cells), this.density.slab).map((index) => waveSize(index, cells));
         const [x, y, z] = waves.map((wave) => args.axial.at(wave));
         const sums = x.add(y).add(z);
         // Near the shortest wave the differences see nothing, and no factor can make up for that.
@@ -94,14 +99,12 @@ class Poisson {
   }
 
   /** Leaves the potential in the density's `values`: as it is, or such that its differences are right. */
-  async solve(forSlopes: boolean): Promise<void> {
-    await this.density.transform(this.modes);
+  async solve(bodies: MeshBodies, forSlopes: boolean): Promise<void> {
+    await this.density.transform(bodies, this.modes);
     this.multiply(forSlopes);
-    this.density.fft.inverse(this.modes, this.density.values);
+    await this.density.fft.inverse(this.modes, this.density.values);
   }
 }
-
-const solvers = new WeakMap<System, Poisson>();
 
 /** Weights for the points from `first` on. */
 interface Stencil {
@@ -121,9 +124,12 @@ function slopeOf({ weights }: Cloud): Stencil {
 }
 
 /** A function that gives the mesh's mean over a body's clouds, or with an axis its slope. Each value is loaded once. */
-function readerOf(mesh: InputArray<F32>, clouds: readonly Cloud[], cells: number): (axis?: number) => F32 {
+function readerOf(mesh: InputArray<F32>, clouds: readonly Cloud[], density: DensityMesh): (axis?: number) => F32 {
   const offsets = clouds.map((cloud, axis) =>
-    Array.from({ length: cloud.weights.length + 4 }, (_, k) => cloud.point(k - 2).mul(cells ** (2 - axis))),
+    Array.from({ length: cloud.weights.length + 4 }, (_, k) => {
+      const point = cloud.point(k - 2);
+      return (axis === 0 ? density.placeOf(point) : point).mul(density.cells ** (2 - axis));
+    }),
   );
   const loaded = new Map<string, F32>();
   const valueAt = (points: number[]): F32 => {
@@ -141,6 +147,45 @@ function readerOf(mesh: InputArray<F32>, clouds: readonly Cloud[], cells: number
   return (axis) => sumOver(stencilsFor(axis), []);
 }
 
+const widthOf = (quantity: Quantity): number => (quantity === 'potential' ? 1 : 3);
+const widthOfAll = (quantities: readonly Quantity[]): number => totalOf(quantities.map(widthOf));
+
+/** A function that solves for some bodies, and reads the quantities for each into `values`. */
+function meshSummer(
+  system: System,
+  quantities: readonly Quantity[],
+  cells: number,
+  reference: Reference,
+): (bodies: MeshBodies, values: Field['values']) => Promise<void> {
+  const { device, lasting, vector, wide } = system;
+  const poisson = lasting.get('Poisson', () => new Poisson(system, cells, reference));
+  const { density } = poisson;
+  const { values: mesh, totalMass } = density;
+  const type = tuple(f32, widthOfAll(quantities));
+  const parameters = { position: input(vector), properties: input(system.properties.type), n: u32 };
+  const gathers = quantities.map((quantity, k) =>
+    kernel('readMesh', { ...parameters, mesh: input(f32), values: output(type) }, (args, { id }) => {
+      when(id.lt(args.n), () => {
+        const read = readerOf(args.mesh, cloudsOf(wide, args.position.at(id), cells, reference.order), density);
+        const potential = (): F32 => {
+          const own = f32(args.properties.at(id)[0]).mul(reference.selfPotential * cells);
+          return read().sub(own.add((totalMass * reference.restIntegral) / cells ** 2));
+        };
+        const sums = quantity === 'potential' ? [potential()] : [0, 1, 2].map((axis) => read(axis).mul(-cells));
+        const start = widthOfAll(quantities.slice(0, k));
+        args.values.set(id, quantities.length === 1 ? sums : args.values.at(id).toSpliced(start, sums.length, ...sums));
+      });
+    }),
+  );
+  return async (bodies, values) => {
+    const { position, properties, n } = bodies;
+    for (const [k, gather] of gathers.entries()) {
+      await poisson.solve(bodies, quantities[k] !== 'potential');
+      device.launch(gather, gridFor(n, 128), { position, properties, n, mesh, values: values as DeviceBuffer<F32[]> });
+    }
+  };
+}
+
 /** Its potential is Ewald's: zero on average over the box, with a body's own images and without the body. */
 export function longRangeField(
   system: System,
@@ -148,36 +193,20 @@ export function longRangeField(
   cells: number,
   hasTree: boolean,
 ): Field {
-  const { device, scope, position, properties, wide, n } = system;
+  const { scope, lasting, communicator, n } = system;
   const reference = hasTree ? besideTree : alone;
-  const poisson = solvers.get(system) ?? new Poisson(system, cells, reference);
-  solvers.set(system, poisson);
-  const { values: mesh, totalMass } = poisson.density;
-  const widths = quantities.map((quantity) => (quantity === 'potential' ? 1 : 3));
-  const startOf = (k: number): number => widths.slice(0, k).reduce((sum, width) => sum + width, 0);
-  const values = scope.buffer(tuple(f32, startOf(widths.length)), n);
+  const sum = lasting.get(`mesh ${quantities.join()}`, () => meshSummer(system, quantities, cells, reference));
+  const values = scope.buffer(tuple(f32, widthOfAll(quantities)), n);
+  if (communicator.size === 1) return { values, evaluate: () => sum(system, values) };
 
-  const bodies = { position: input(position.type), properties: input(properties.type), n: u32 };
-  const gathers = quantities.map((quantity, k) =>
-    kernel('readMesh', { ...bodies, mesh: input(f32), values: output(values.type) }, (args, { id }) => {
-      when(id.lt(args.n), () => {
-        const read = readerOf(args.mesh, cloudsOf(wide, args.position.at(id), cells, reference.order), cells);
-        const potential = (): F32 => {
-          const own = f32(args.properties.at(id)[0]).mul(reference.selfPotential * cells);
-          return read().sub(own.add((totalMass * reference.restIntegral) / cells ** 2));
-        };
-        const sums = quantity === 'potential' ? [potential()] : [0, 1, 2].map((axis) => read(axis).mul(-cells));
-        args.values.set(id, widths.length === 1 ? sums : args.values.at(id).toSpliced(startOf(k), widths[k], ...sums));
-      });
-    }),
-  );
+  const slabBodies = lasting.get('slab bodies', (inner) => new SlabBodies(inner, system, cells));
   return {
     values,
     async evaluate() {
-      for (const [k, gather] of gathers.entries()) {
-        await poisson.solve(quantities[k] !== 'potential');
-        device.launch(gather, gridFor(n, 128), { position, properties, n, mesh, values });
-      }
+      const visit = await slabBodies.visit(system);
+      const ofVisitors = lasting.scope.scratch.buffer('sums of visitors', values.type, withSpare(visit.n));
+      await sum(visit, ofVisitors);
+      await visit.sendBack(ofVisitors, values);
     },
   };
 }

@@ -2,6 +2,7 @@
 import { gridFor } from '../../../device/device.js';
 import { input, kernel, output, u32, when } from '../../../kernel/index.js';
 import type { Quantity } from '../interaction.js';
+import type { ForestMaker } from '../listed-trees.js';
 import type { Field, Forces, Subset } from '../solver.js';
 import { longRangeField } from './long-range.js';
 import { shortRangeField } from './short-range.js';
@@ -12,6 +13,8 @@ export interface MeshChoice {
   readonly mesh: number;
   /** The tree's opening angle, if there is a tree. */
   readonly theta?: number;
+  /** Brings in the trees of other ranks. */
+  readonly forestOf?: ForestMaker;
 }
 
 /** An integrator may evaluate the two ranges by themselves, and give the slowly changing one longer steps. */
@@ -22,12 +25,12 @@ export class MeshField implements Field {
   readonly cells: number;
   private readonly addLongRange: () => void;
 
-  constructor(forces: Forces, quantities: readonly Quantity[], { mesh, theta }: MeshChoice) {
+  constructor(forces: Forces, quantities: readonly Quantity[], { mesh, theta, forestOf }: MeshChoice) {
     const { system, arithmetic } = forces;
     const { device, n } = system;
     this.cells = mesh;
     this.longRange = longRangeField(system, quantities, mesh, theta !== undefined);
-    if (theta !== undefined) this.shortRange = shortRangeField(forces, quantities, cutoffCells / mesh, theta);
+    if (theta !== undefined) this.shortRange = shortRangeField(forces, quantities, cutoffCells / mesh, theta, forestOf);
     const long = this.longRange.values;
     const sums = (this.values = this.shortRange?.values ?? long);
     const add = kernel('addRanges', { sums: output(sums.type), long: input(long.type), n: u32 }, (args, { id }) => {

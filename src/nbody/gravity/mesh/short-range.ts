@@ -1,56 +1,62 @@
 /** The short-range force in a periodic box: the ordinary tree, over the bodies and their images, with a law that ends at a cutoff. */
 import { gridFor } from '../../../device/device.js';
-import { f32, input, kernel, output, tuple, u32, when } from '../../../kernel/index.js';
+import { input, kernel, output, tuple, u32, when } from '../../../kernel/index.js';
 import type { System } from '../../state/system.js';
 import type { Quantity } from '../interaction.js';
 import { interactionOf } from '../interaction.js';
+import type { ForestMaker } from '../listed-trees.js';
+import { listedTreesFor } from '../listed-trees.js';
+import { plus } from '../points.js';
 import type { Field, Forces } from '../solver.js';
-import { TreeField } from '../tree/tree.js';
 import { totalMassOf } from './density.js';
-import type { SourceSystem } from './sources.js';
 import { Sources } from './sources.js';
 import { shortRangeOf } from './split.js';
 
 /** The fields of one system share their sources, and so their octree. */
 const sourcesOf = new WeakMap<System, Sources>();
 
-export function shortRangeField(forces: Forces, quantities: readonly Quantity[], cutoff: number, theta: number): Field {
+export function shortRangeField(
+  forces: Forces,
+  quantities: readonly Quantity[],
+  cutoff: number,
+  theta: number,
+  forestOf?: ForestMaker,
+): Field {
   const { system, arithmetic } = forces;
   const { device, n } = system;
-  const sources =
-    sourcesOf.get(system) ?? new Sources(system, cutoff, arithmetic.precision === 'single' ? f32 : system.wide);
+  const trees = listedTreesFor(forces, forestOf);
+  const sources = sourcesOf.get(system) ?? new Sources(system, cutoff, trees);
   sourcesOf.set(system, sources);
   const law = shortRangeOf(forces.law, cutoff);
-  const screening = { cutoff, meanDensity: totalMassOf(system) };
+  const screened = { ...forces, law, screening: { cutoff, meanDensity: totalMassOf(system) } };
   const values = system.scope.buffer(tuple(arithmetic.sum, interactionOf(law, quantities).width), n);
 
-  const parameters = { sums: input(values.type), starts: input(u32), levels: input(u32), values: output(values.type) };
-  const collect = kernel('collectShortRange', { ...parameters, from: u32, n: u32 }, (args, { id }) => {
-    when(id.lt(args.n), () => {
-      when(args.levels.at(id).ge(args.from), () => args.values.set(id, args.sums.at(args.starts.at(id))));
-    });
+  const parameters = {
+    ...{ sums: input(values.type), more: input(values.type), starts: input(u32), levels: input(u32) },
+    ...{ values: output(values.type), hasMore: u32, from: u32, n: u32 },
+  };
+  const collect = kernel('collectShortRange', parameters, (args, { id }) => {
+    const collectOne = (): void => {
+      const source = args.starts.at(id);
+      when(
+        args.hasMore.ne(0),
+        () => args.values.set(id, plus(args.sums.at(source), args.more.at(source))),
+        () => args.values.set(id, args.sums.at(source)),
+      );
+    };
+    when(id.lt(args.n), () => when(args.levels.at(id).ge(args.from), collectOne));
   });
-
-  const trees = new WeakMap<SourceSystem, TreeField>();
-  function treeOver(listed: SourceSystem): TreeField {
-    const count = listed.n;
-    // A tree has room for as many bodies as its system has when it is made.
-    listed.n = listed.capacity;
-    const tree = trees.get(listed) ?? new TreeField({ ...forces, system: listed, law, screening }, quantities, theta);
-    listed.n = count;
-    trees.set(listed, tree);
-    return tree;
-  }
 
   return {
     values,
     async evaluate(subset) {
       const listed = await sources.list(subset);
-      const tree = treeOver(listed);
+      const { tree, forest } = trees.treeFor(screened, quantities, theta);
       await tree.evaluate({ levels: listed.isTarget, from: 1, count: subset?.count ?? n });
       const { starts } = sources;
       const { levels, from } = subset ?? { levels: starts, from: 0 };
-      device.launch(collect, gridFor(n), { sums: tree.values, starts, levels, values, from, n });
+      const sums = { sums: tree.values, more: forest?.values ?? tree.values, hasMore: Number(!!forest?.values) };
+      device.launch(collect, gridFor(n), { ...sums, starts, levels, values, from, n });
     },
   };
 }

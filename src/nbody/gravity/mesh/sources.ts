@@ -6,25 +6,21 @@
  */
 import type { DeviceBuffer } from '../../../device/buffer.js';
 import { gridFor } from '../../../device/device.js';
-import type { Scope } from '../../../device/scope.js';
-import type { Bool, F32, NumberType, U32, Vec3, Wide } from '../../../kernel/index.js';
+import type { Bool, F32, U32, Vec3, Wide } from '../../../kernel/index.js';
 import { f32, input, kernel, loop, output, select, tuple, u32, variable, vec3Of, when } from '../../../kernel/index.js';
 import { clear } from '../../../parallel/clear.js';
 import { Scan } from '../../../parallel/scan.js';
+import { joinArrays } from '../../../ranks/communicator.js';
 import { insideBox } from '../../space/space.js';
 import type { System } from '../../state/system.js';
+import type { ListedTrees, SourceSystem } from '../listed-trees.js';
 import type { Subset } from '../solver.js';
 
 /** With more than this share of the bodies as targets, nearly all are near one. */
 const crowdedShare = 0.25;
 
-/** A system whose count changes from one evaluation to the next, up to the one that it was made with. */
-export interface SourceSystem extends System {
-  n: number;
-  readonly capacity: number;
-  /** 1 for a body that needs its force, and 0 for the others and for images. */
-  readonly isTarget: DeviceBuffer<U32>;
-}
+/** Over ranks the cells near any rank's targets are shared, so they are kept few. */
+const mostSharedCells = 40;
 
 function coarseCell(position: Vec3<Wide>, cells: number): U32 {
   const indices = position.components.map((x) => u32(f32(x).add(0.5).mul(cells).max(0)).min(cells - 1));
@@ -52,21 +48,20 @@ const spreadMarks = kernel('spreadMarks', { marks: input(u32), near: output(u32)
 export class Sources {
   /** Where each body's entries start, and last the number of all. The first of a body's entries is itself. */
   readonly starts: DeviceBuffer<U32>;
-  /** It is replaced when the sources outgrow it. */
-  system?: SourceSystem;
   private readonly scan: Scan;
-  private readonly countEntries: (subset?: Subset) => void;
+  private readonly countEntries: (subset?: Subset) => Promise<void>;
   private readonly fill: (into: SourceSystem, subset?: Subset) => void;
 
-  /** `number` is what the copies hold their positions and masses in. */
   constructor(
     private readonly box: System,
     cutoff: number,
-    private readonly number: NumberType<Wide>,
+    private readonly trees: ListedTrees,
   ) {
-    const { device, scope, position, properties, wide, vector, n } = box;
+    const { device, scope, communicator, position, properties, wide, vector, n } = box;
+    const { number } = trees;
+    const isShared = communicator.size > 1;
     // Cells no narrower than the cutoff, even after rounding.
-    const cells = Math.floor(0.999 / cutoff);
+    const cells = Math.min(Math.floor(0.999 / cutoff), isShared ? mostSharedCells : Infinity);
     const marks = scope.buffer(u32, cells ** 3);
     const near = scope.buffer(u32, cells ** 3);
     const starts = (this.starts = scope.buffer(u32, n + 1));
@@ -88,15 +83,24 @@ export class Sources {
       when(id.lt(args.n), () => {
         const at = inside(args.position.at(id));
         const faces = at.components.map((x) => u32(hasImage(x))).reduce((sum, face) => sum.add(face));
-        args.starts.set(id, args.near.at(coarseCell(at, cells)).or(args.all).shl(faces));
+        // A rank's tree needs a body, even if no target is near any.
+        const isNeeded = isShared ? args.all.or(u32(id.eq(0))) : args.all;
+        args.starts.set(id, args.near.at(coarseCell(at, cells)).or(isNeeded).shl(faces));
       });
       when(id.eq(args.n), () => args.starts.set(id, 0));
     });
-    this.countEntries = (subset) => {
+    const shareMarks = async (): Promise<void> => {
+      const marked = await marks.read();
+      const own = new Uint16Array(marked.length).map((_, cell) => cell).filter((cell) => marked[cell]);
+      for (const cell of joinArrays(communicator, own)) marked[cell] = 1;
+      marks.write(marked);
+    };
+    this.countEntries = async (subset) => {
       const all = !subset || subset.count > crowdedShare * n;
-      if (!all) {
+      if (subset && (isShared || !all)) {
         clear(device, marks);
         device.launch(mark, gridFor(n), { position, levels: subset.levels, marks, from: subset.from, n });
+        if (isShared) await shareMarks();
         device.launch(spreadMarks, gridFor(cells ** 3), { marks, near, cells });
       }
       device.launch(count, gridFor(n + 1), { position, near, starts, all: Number(all), n });
@@ -104,7 +108,11 @@ export class Sources {
 
     const parameters = {
       ...{ position: input(vector), properties: input(properties.type), starts: input(u32), levels: input(u32) },
-      ...{ copies: output(vec3Of(number)), copiedProperties: output(this.propertiesType), isTarget: output(u32) },
+      ...{
+        copies: output(vec3Of(number)),
+        copiedProperties: output(tuple(number, box.ownSoftening ? 2 : 1)),
+        isTarget: output(u32),
+      },
       ...{ from: u32, n: u32 },
     };
     const list = kernel('listSources', parameters, (args, { id }) => {
@@ -140,31 +148,13 @@ export class Sources {
     };
   }
 
-  private get propertiesType(): System['properties']['type'] {
-    return tuple(this.number, this.box.ownSoftening ? 2 : 1);
-  }
-
-  private systemFor(scope: Scope, capacity: number): SourceSystem {
-    const vector = vec3Of(this.number);
-    return {
-      ...{ ...this.box, scope, vector, wide: this.number, n: capacity, capacity },
-      position: scope.buffer(vector, capacity),
-      properties: scope.buffer(this.propertiesType, capacity),
-      isTarget: scope.buffer(u32, capacity),
-    };
-  }
-
   /** Lists the sources for some bodies, or for all. */
   async list(subset?: Subset): Promise<SourceSystem> {
-    this.countEntries(subset);
+    await this.countEntries(subset);
     this.scan.exclusive(this.starts, this.box.n + 1);
     const [count] = await this.scan.total.read();
-    if (!this.system || count > this.system.capacity) {
-      this.system?.scope.free();
-      this.system = this.systemFor(this.box.scope.nest(), Math.ceil(1.05 * Math.max(count, this.box.n)));
-    }
-    this.system.n = count;
-    this.fill(this.system, subset);
-    return this.system;
+    const listed = this.trees.listFor(this.box, count);
+    this.fill(listed, subset);
+    return listed;
   }
 }

@@ -2,7 +2,7 @@
 import type { DeviceBuffer } from '../../../device/buffer.js';
 import { withSpare } from '../../../device/scope.js';
 import type { F32, U32, Vec4 } from '../../../kernel/index.js';
-import { f32, input, kernel, loop, output, u32, vec4f, vec4u, when } from '../../../kernel/index.js';
+import { f32, input, kernel, output, u32, vec4f, vec4u, when } from '../../../kernel/index.js';
 import { Scan } from '../../../parallel/scan.js';
 import type { Physics } from '../points.js';
 import type { Forces, Subset } from '../solver.js';
@@ -36,22 +36,20 @@ const listTargets = kernel('listTargets', { ranks: input(u32), targets: output(u
   );
 });
 
-const shareOutWork = kernel(
-  'shareOutWork',
-  {
-    groups: input(groupType),
-    work: input(vec4u),
-    targets: input(u32),
-    order: input(u32),
-    costs: output(f32),
-    counter: input(u32),
-  },
+const sumCosts = kernel(
+  'sumCosts',
+  { groups: input(groupType), work: input(vec4u), costs: output(u32), stretch: u32, count: u32 },
   (args, { id }) => {
-    when(id.lt(args.counter.at(0)), () => {
+    when(id.lt(args.count), () => {
       const { first, count } = args.groups.at(id);
       const [judged, far, cells, points] = args.work.at(id).components.map(f32);
-      const cost = judged.add(far).mul(judgingCost).div(f32(count)).add(cells.mul(cellCost)).add(points);
-      loop(first, first.add(count), (slot) => args.costs.set(args.order.at(args.targets.at(slot)), cost));
+      const cost = judged
+        .add(far)
+        .mul(judgingCost)
+        .add(cells.mul(cellCost).add(points).mul(f32(count)));
+      when(count.gt(0), () =>
+        args.costs.atomic('add', first.div(args.stretch), u32(cost.div(f32(args.stretch)).add(0.5))),
+      );
     });
   },
 );
@@ -153,12 +151,7 @@ export class Groups {
     system.device.launch(this.measuring, gridOver(this.most - first), args);
   }
 
-  /** Waits for their number, which `most` then is too. */
-  async count(): Promise<number> {
-    return (this.most = (await this.buffers.counter.read())[0]);
-  }
-
-  /** For a kernel that adds groups. `count` must follow it. */
+  /** For a kernel that adds groups. */
   makeRoom(count: number): void {
     this.buffers.groups = this.forces.system.scope.scratch.enlarge(this.buffers.groups, count);
   }
@@ -168,12 +161,19 @@ export class Groups {
     return this.forces.system.scope.scratch.buffer('work', vec4u, withSpare(this.most));
   }
 
-  /** What the last walk, which must have been for all, cost each body in points met; in the input's order. */
-  async costs(): Promise<Float64Array> {
-    const { system } = this.forces;
-    const costs = system.device.buffer(f32, system.n);
-    const args = { ...this.buffers, work: this.work, order: this.octree.keys.order, costs };
-    system.device.launch(shareOutWork, gridOver(this.most), args);
-    return system.table.download(costs, 1, { scale: 1 }).finally(() => costs.free());
+  /** For each place along the curve, the body's in the system. */
+  get order(): DeviceBuffer<U32> {
+    return this.octree.keys.order;
+  }
+
+  /** Adds to `costs` what the last walk cost the mean target in each run of `stretch` of them, in points met. */
+  sumCosts(costs: DeviceBuffer<U32>, stretch: number): void {
+    this.forces.system.device.launch(sumCosts, gridOver(this.most), {
+      ...this.buffers,
+      work: this.work,
+      costs,
+      stretch,
+      count: this.most,
+    });
   }
 }

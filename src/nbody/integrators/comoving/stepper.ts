@@ -8,6 +8,7 @@ import { gridFor } from '../../../device/device.js';
 import { decode, dot, input, kernel, output, u32, when } from '../../../kernel/index.js';
 import type { Wide } from '../../../kernel/index.js';
 import { Reduction } from '../../../parallel/reduce.js';
+import { maxOverRanks, sumOverRanks } from '../../../ranks/communicator.js';
 import { totalMassOf } from '../../gravity/mesh/density.js';
 import type { MeshField } from '../../gravity/mesh/mesh.js';
 import type { Universe } from '../../space/expansion.js';
@@ -42,7 +43,8 @@ function drifterOf({ device, position, velocity, vector, wide, n }: System): (fa
 }
 
 /** A function that gives Σ m u² / 2. */
-function motionMeter({ device, scope, velocity, properties, vector, wide, massive }: System): () => Promise<number> {
+function motionMeter(system: System): () => Promise<number> {
+  const { device, scope, communicator, velocity, properties, vector, wide, massive } = system;
   const parameters = { velocity: input(vector), properties: input(properties.type) };
   const sum = { type: wide, identity: () => wide(0), combine: (a: Wide, b: Wide) => a.add(b) };
   const reduction = new Reduction(device, 'peculiarMotion', parameters, sum, (args, body) => {
@@ -52,7 +54,7 @@ function motionMeter({ device, scope, velocity, properties, vector, wide, massiv
   scope.own(reduction);
   return async () => {
     reduction.launch(massive, { velocity, properties });
-    return decode(wide, await reduction.result.read())[0] / 2;
+    return sumOverRanks(communicator, decode(wide, await reduction.result.read()))[0] / 2;
   };
 }
 
@@ -151,7 +153,8 @@ export class ComovingLeapfrog implements Stepper {
       const now = start + part * span;
       const chosen = await this.kick(part === 0 ? 'first' : 'between', now, span, from);
       populations.splice(from, levelCount, ...chosen.slice(from));
-      const deepest = populations.findLastIndex((count) => count > 0);
+      const ownDeepest = populations.findLastIndex((count) => count > 0);
+      const deepest = maxOverRanks(this.system.communicator, ownDeepest);
       part += 2 ** -Math.max(deepest, 0);
       this.drift(driftFactor(this.universe, now, start + part * span));
       from = 0;

@@ -82,7 +82,7 @@ function planetMethod(scheme: Scheme, summary: string): Method {
   return {
     name: scheme,
     summary,
-    needs: { allBodies: true, pointMasses: true },
+    needs: { massiveBodies: true, pointMasses: true },
     forPlanets: true,
     adapts: scheme === 'ias15',
     settle: (request) => settleSteps(scheme, request),

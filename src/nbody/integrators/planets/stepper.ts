@@ -8,6 +8,8 @@ import type { DeviceBuffer } from '../../../device/buffer.js';
 import { withSpare } from '../../../device/scope.js';
 import { RunError, VirialError } from '../../../errors.js';
 import { f64, tuple, u32, vec3d } from '../../../kernel/index.js';
+import type { Communicator } from '../../../ranks/communicator.js';
+import { alone, gatherValues, totalOf } from '../../../ranks/communicator.js';
 import { internalTime, massUnit, speedUnit } from '../../state/frame.js';
 import type { System } from '../../state/system.js';
 import { stepsTo, timeAfter } from '../step-grid.js';
@@ -55,10 +57,13 @@ export class PlanetStepper implements Stepper {
   private readonly orbits: DeviceBuffer<Orbit>;
   private readonly buffers;
   private readonly parts = new Map<boolean, ReturnType<PlanetStepper['kernelsFor']>>();
+  private readonly ranks: Communicator;
+  /** How many test particles each of them has. */
+  private readonly tracerCounts: number[];
   private logLength = 1024;
   private found: Logged[] = [];
 
-  constructor({ forces, dt, events }: StepperContext, scheme: Scheme) {
+  constructor({ forces, dt, events, tracerRanks = alone }: StepperContext, scheme: Scheme) {
     const { system, terms, orbitForces } = forces;
     const { table, scope, device, frame, massive, n } = system;
     if (massive < 1 || massive > longestChain) {
@@ -66,6 +71,8 @@ export class PlanetStepper implements Stepper {
     }
     this.system = system;
     this.dt = dt;
+    this.ranks = tracerRanks;
+    this.tracerCounts = gatherValues(tracerRanks, n - massive);
     this.model = {
       ...{ scheme, count: massive, terms: terms.isEmpty ? undefined : terms },
       orbitForces: placeForces(orbitForces, (id) => table.placeOfId(id), massive),
@@ -217,8 +224,14 @@ export class PlanetStepper implements Stepper {
     const logged = status[statusCells.logged];
     this.logLength = Math.max(this.logLength, withSpare(logged));
     const numbers = logged <= log.length ? ((await log.read(0, logged)) as Float64Array) : undefined;
-    if (!numbers) return { done: -1, work: 0, events: [] };
-    const events = Array.from({ length: logged }, (_, k) => this.eventIn(numbers.subarray(eventWidth * k)));
+    const rows = numbers && Array.from({ length: logged }, (_, k) => numbers.subarray(eventWidth * k));
+    // Every rank finds the chain's events.
+    const own = rows
+      ?.filter(([, , , place]) => place >= massive || this.ranks.rank === 0)
+      .map((row) => this.eventIn(row));
+    const logs = this.model.events ? gatherValues(this.ranks, own ?? null) : [own];
+    if (logs.some((each) => !each)) return { done: -1, work: 0, events: [] };
+    const events = logs.flat() as Logged[];
     return {
       done,
       work: status[statusCells.steps],
@@ -234,7 +247,7 @@ export class PlanetStepper implements Stepper {
 
   /** Takes up to so many steps, but none that holds an event that halts the run. Gives whether it took them all. */
   private async takeSteps(steps: number): Promise<boolean> {
-    const { scope, n } = this.system;
+    const { scope, massive, n } = this.system;
     const before = this.model.events && scope.scratch.buffer('orbits before', orbitType, n);
     if (before) this.orbits.copyTo(before);
     for (let wanted = steps; wanted > 0;) {
@@ -250,7 +263,7 @@ export class PlanetStepper implements Stepper {
           ...this.progress,
           ticks: { whole },
           steps: earlier + counted,
-          bodySteps: bodySteps + counted * n,
+          bodySteps: bodySteps + counted * (massive + totalOf(this.tracerCounts)),
         };
         return done === steps;
       }
@@ -269,11 +282,11 @@ export class PlanetStepper implements Stepper {
   }
 
   async advance(time: number, most: number): Promise<boolean> {
-    const { device, massive, n } = this.system;
+    const { device, massive } = this.system;
+    const tracers = Math.max(...this.tracerCounts);
     const limit = stepsTo(this.progress, this.dt, time);
     const goal = Math.min(Math.floor(limit), this.whole + most);
-    const inTrail =
-      n > massive ? Math.min(trailLength / (trailWidth * massive), mostTracerSteps / (n - massive)) : Infinity;
+    const inTrail = tracers > 0 ? Math.min(trailLength / (trailWidth * massive), mostTracerSteps / tracers) : Infinity;
     const longest = Math.max(1, Math.floor(Math.min(inTrail, stepsPerLaunch(device, massive, canBeLean(this.model)))));
     let isHalted = false;
     while (this.whole < goal && !isHalted) {

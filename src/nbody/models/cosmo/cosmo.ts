@@ -24,6 +24,8 @@ export interface CosmoOptions extends SpectrumOptions {
   readonly seed?: number;
   /** Gives every mode just its rms amplitude, which takes the sample variance out of the spectrum. */
   readonly fixedAmplitudes?: boolean;
+  /** Only these of the bodies. The device still holds the whole lattice's meshes. */
+  readonly range?: { readonly start: number; readonly end: number };
 }
 
 /** The lattice's side, if `n` is a cube that can be made. */
@@ -35,19 +37,16 @@ export function latticeSide(n: number): number {
   throw new VirialError(`the bodies start on a lattice, so their number must be a cube, such as ${nearest}, not ${n}`);
 }
 
-function atRest(side: number, box: number, mass: number): Bodies {
-  const bodies = emptyBodies(side ** 3);
-  const { position } = bodies;
+function atRest(side: number, box: number, mass: number, start: number, end: number): Bodies {
+  const bodies = emptyBodies(end - start);
+  const { id, position } = bodies;
   const spacing = box / side;
-  for (let x = 0, k = 0; x < side; x++) {
-    for (let y = 0; y < side; y++) {
-      for (let z = 0; z < side; z++) {
-        position[k++] = (x + 0.5) * spacing;
-        position[k++] = (y + 0.5) * spacing;
-        position[k++] = (z + 0.5) * spacing;
-      }
-    }
+  for (let point = start, k = 0; point < end; point++) {
+    position[k++] = (Math.floor(point / (side * side)) + 0.5) * spacing;
+    position[k++] = ((Math.floor(point / side) % side) + 0.5) * spacing;
+    position[k++] = ((point % side) + 0.5) * spacing;
   }
+  if (start > 0) for (let body = 0; body < bodies.n; body++) id[body] = BigInt(start + body);
   bodies.mass.fill(mass);
   return { ...bodies, type: new Uint8Array(bodies.n).fill(1) };
 }
@@ -61,9 +60,13 @@ export async function cosmo(device: Device, options: CosmoOptions = {}): Promise
     redshift: true,
     seed: true,
     fixedAmplitudes: true,
+    range: true,
   });
-  const { n = 32 ** 3, box = 50, redshift = 49, seed = 1, fixedAmplitudes = false, ...ofSpectrum } = options;
+  const { n = 32 ** 3, box = 50, redshift = 49, seed = 1, fixedAmplitudes = false, range, ...ofSpectrum } = options;
   const side = latticeSide(n);
+  const { start, end } = range ?? { start: 0, end: n };
+  if (!(Number.isInteger(start) && Number.isInteger(end) && start >= 0 && start <= end && end <= n))
+    throw new VirialError(`bodies ${start} to ${end} are not a range of the ${n} that there are`);
   if (!(box > 0 && box < Infinity)) throw new VirialError(`the side of the box must be above 0, not ${box}`);
   if (!(redshift >= 0 && redshift < Infinity)) throw new VirialError(`the redshift must be 0 or more, not ${redshift}`);
   if (!(Number.isSafeInteger(seed) && seed >= 0))
@@ -82,7 +85,7 @@ export async function cosmo(device: Device, options: CosmoOptions = {}): Promise
   const amplitude = (squared: number): number =>
     sinceThen * Math.sqrt(spectrum(fundamental * Math.sqrt(squared)) / box ** 3);
   const units = unitsNamed('gadget-mpc');
-  const bodies = atRest(side, box, (omegaMatter * criticalDensity(units) * box ** 3) / n);
+  const bodies = atRest(side, box, (omegaMatter * criticalDensity(units) * box ** 3) / n, start, end);
 
   const scope = new Scope(device);
   try {
@@ -91,8 +94,8 @@ export async function cosmo(device: Device, options: CosmoOptions = {}): Promise
       const { position, velocity } = bodies;
       const toVelocity = Math.sqrt(a) * hubbleRateAt(universe, a) * growthRate;
       for (let axis = 0; axis < 3; axis++) {
-        const component = await displacements.component(axis);
-        for (let body = 0; body < n; body++) {
+        const component = await displacements.component(axis, start, bodies.n);
+        for (let body = 0; body < bodies.n; body++) {
           const shift = (weight * component[body]) / fundamental;
           position[3 * body + axis] += shift;
           velocity[3 * body + axis] += shift * toVelocity;

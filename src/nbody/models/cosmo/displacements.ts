@@ -99,10 +99,10 @@ export class Displacements {
     this.fft.inverse(spare, this.values);
   }
 
-  /** One component of the displacement, at every lattice point. */
-  async component(axis: number): Promise<Float32Array> {
+  /** One component of the displacement, at `count` lattice points from `first` on; by default at all. */
+  async component(axis: number, first = 0, count?: number): Promise<Float32Array> {
     this.evaluate({ slope: along(axis) });
-    return (await this.values.read()) as Float32Array;
+    return (await this.values.read(first, count)) as Float32Array;
   }
 
   raiseOrder(): void {

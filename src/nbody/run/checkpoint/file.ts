@@ -1,16 +1,21 @@
-/** The bytes of a checkpoint, in every version: a preamble, a header of JSON, arrays, and a checksum. */
-import { createHash } from 'node:crypto';
-import { open } from 'node:fs/promises';
+/**
+ * The bytes of a checkpoint, in every version: a preamble, a header of JSON, arrays, and a checksum.
+ *
+ * Ranks write their own rows of each array into the one file, in version 3. Its checksum is that of the preamble, the
+ * header and a checksum of each rank's rows, so that writing and checking are shared among any number of ranks.
+ */
+import { type Hash, createHash } from 'node:crypto';
+import { type FileHandle, open } from 'node:fs/promises';
 import { VirialError } from '../../../errors.js';
-import { openSource, replaceAtomically, writeAt } from '../../../io/files.js';
+import { explained, openSource, replaceAtomically, writeAt } from '../../../io/files.js';
 import type { ByteSource } from '../../../io/source.js';
-import { firstBytes, piecesOf, requireBytes, viewOf } from '../../../io/source.js';
+import { firstBytes, requireBytes, viewOf } from '../../../io/source.js';
 import type { Communicator } from '../../../ranks/communicator.js';
-import { bytesOf, gatherValues, onFirstRank, shareOf } from '../../../ranks/communicator.js';
+import { bytesOf, gatherValues, shareOf, startsOf } from '../../../ranks/communicator.js';
 import { version } from '../../../version.js';
 import { checkpointMagic as magic } from '../../formats/checkpoint-magic.js';
 
-const formatVersion = 2;
+const formatVersions = { alone: 2, overRanks: 3 };
 const preambleBytes = 24;
 const digestBytes = 32;
 const pieceBytes = 2 ** 24;
@@ -37,6 +42,8 @@ interface AnyHeader {
 
 interface Listing {
   readonly arrays: readonly { name: string; type: keyof typeof arrayTypes; length: number; twoFloats?: boolean }[];
+  /** In version 3, the first row of each part that has a checksum, and last the number of rows. */
+  readonly parts?: readonly number[];
 }
 
 export interface CheckpointFile {
@@ -45,64 +52,96 @@ export interface CheckpointFile {
   readonly arrays: readonly StoredArray[];
 }
 
-/** Asks for the piece from byte `offset` on of one rank's part of an array. */
-type Question = { array: number; rank: number; offset: number };
+type Listed = Listing['arrays'][number];
 
-function* pieces(header: Listing, ranks: number, ask: (question: Question) => Uint8Array[]): Generator<Uint8Array> {
+const bytesIn = ({ type, length }: Listed): number => length * arrayTypes[type].BYTES_PER_ELEMENT;
+
+/** The preamble and the header. */
+function openingOf(header: Listing): Buffer {
   const text = Buffer.from(JSON.stringify(withoutFunctions(header)));
-  const content = header.arrays.reduce((sum, { type, length }) => sum + length * arrayTypes[type].BYTES_PER_ELEMENT, 0);
+  const content = header.arrays.reduce((sum, array) => sum + bytesIn(array), 0);
   const preamble = Buffer.alloc(preambleBytes);
   preamble.write(magic);
-  preamble.writeUInt32LE(formatVersion, 8);
+  preamble.writeUInt32LE(header.parts ? formatVersions.overRanks : formatVersions.alone, 8);
   preamble.writeUInt32LE(text.length, 12);
   preamble.writeBigUInt64LE(BigInt(preambleBytes + text.length + content + digestBytes), 16);
-  yield preamble;
-  yield text;
-  for (let array = 0; array < header.arrays.length; array++) {
-    for (let rank = 0; rank < ranks; rank++) {
-      for (let offset = 0, more = true; more; offset += pieceBytes) {
-        const piece = ask({ array, rank, offset })[rank];
-        yield piece;
-        more = piece.length === pieceBytes;
-      }
-    }
-  }
+  return Buffer.concat([preamble, text]);
+}
+
+/** Where some rows of each array lie in the file. */
+function stretchesOf(
+  header: AnyHeader & Listing,
+  openingBytes: number,
+  start: number,
+  end: number,
+): { offset: number; length: number }[] {
+  const offsets = startsOf(header.arrays.map(bytesIn));
+  return header.arrays.map((array, k) => {
+    const rowBytes = bytesIn(array) / header.bodies.n;
+    return { offset: openingBytes + offsets[k] + start * rowBytes, length: (end - start) * rowBytes };
+  });
 }
 
 /** Each piece is hashed while the system writes it. */
-async function writeWithDigest(temporary: string, content: Iterable<Uint8Array>): Promise<void> {
-  const hash = createHash('sha256');
-  const file = await open(temporary, 'wx');
+async function writeHashed(file: FileHandle, offset: number, bytes: Uint8Array, hash: Hash): Promise<void> {
+  for (let done = 0; done < bytes.length; done += pieceBytes) {
+    const piece = bytes.subarray(done, done + pieceBytes);
+    const written = writeAt(file, offset + done, piece);
+    hash.update(piece);
+    await written;
+  }
+}
+
+async function withFile<T>(path: string, flags: string, work: (file: FileHandle) => Promise<T>): Promise<T> {
+  const file = await open(path, flags);
   try {
-    let offset = 0;
-    for (const piece of content) {
-      const written = writeAt(file, offset, piece);
-      hash.update(piece);
-      offset += piece.length;
-      await written;
-    }
-    await writeAt(file, offset, hash.digest());
+    return await work(file);
   } finally {
     await file.close();
   }
 }
 
-/** Each rank gives its share of the arrays, and rank 0 writes them one piece at a time. */
+/** Each rank gives its share of the arrays, and writes it. The file gets its name once all of it is on disk. */
 export function writeCheckpointFile(
   path: string,
-  header: AnyHeader,
+  given: AnyHeader,
   shares: readonly StoredArray[],
   communicator: Communicator,
 ): Promise<void> {
+  const { rank, size } = communicator;
   const arrays = shares.map(({ name, data, width, twoFloats }) => {
-    return { name, type: data[Symbol.toStringTag], length: width * header.bodies.n, twoFloats };
+    return { name, type: data[Symbol.toStringTag], length: width * given.bodies.n, twoFloats };
   });
-  const answer = ({ array, rank, offset }: Question): Uint8Array =>
-    bytesOf(shares[array].data).subarray(offset, rank === communicator.rank ? offset + pieceBytes : offset);
-  return onFirstRank(communicator, answer, (ask) =>
-    replaceAtomically([path], (temporary) =>
-      writeWithDigest(temporary, pieces({ ...header, arrays }, communicator.size, ask)),
-    ),
+  const parts = startsOf(gatherValues(communicator, shares[0].data.length / shares[0].width));
+  const header = { ...given, arrays, ...(size > 1 && { parts }) };
+  const writeRows = async (file: FileHandle, openingBytes: number, hash: Hash): Promise<Buffer> => {
+    for (const [k, { offset }] of stretchesOf(header, openingBytes, parts[rank], parts[rank + 1]).entries()) {
+      await writeHashed(file, offset, bytesOf(shares[k].data), hash);
+    }
+    return hash.digest();
+  };
+
+  if (rank > 0) {
+    const [{ temporary, openingBytes }] = gatherValues(communicator, { temporary: '', openingBytes: 0 });
+    const writeOwn = async (file: FileHandle): Promise<Buffer> => {
+      const digest = await writeRows(file, openingBytes, createHash('sha256'));
+      await file.sync();
+      return digest;
+    };
+    return explained('write', path, () => withFile(temporary, 'r+', writeOwn)).then(
+      (digest) => void communicator.gather(digest),
+    );
+  }
+  return replaceAtomically([path], (temporary) =>
+    withFile(temporary, 'wx', async (file) => {
+      const opening = openingOf(header);
+      const hash = createHash('sha256');
+      await writeHashed(file, 0, opening, hash);
+      gatherValues(communicator, { temporary, openingBytes: opening.length });
+      const own = await writeRows(file, opening.length, size > 1 ? createHash('sha256') : hash);
+      const digest = size > 1 ? hash.update(Buffer.concat(communicator.gather(own))).digest() : own;
+      await writeAt(file, Number(opening.readBigUInt64LE(16)) - digestBytes, digest);
+    }),
   );
 }
 
@@ -122,7 +161,7 @@ async function readPreamble(source: ByteSource): Promise<Preamble> {
   requireBytes(source, preambleBytes + digestBytes, 'a checkpoint');
   const view = viewOf(start);
   const format = view.getUint32(8, true);
-  if (format < 1 || format > formatVersion) {
+  if (format < 1 || format > formatVersions.overRanks) {
     refuse(`its format version is ${format}; it is damaged, or needs a newer virial than ${version}`);
   }
   const total = Number(view.getBigUint64(16, true));
@@ -132,13 +171,51 @@ async function readPreamble(source: ByteSource): Promise<Preamble> {
   return { format, headerBytes: view.getUint32(12, true) };
 }
 
-/** Checks the whole file before anything in it is believed. */
-async function verify(source: ByteSource): Promise<Preamble> {
-  const preamble = await readPreamble(source);
-  const size = source.size - digestBytes;
+async function hashOf(source: ByteSource, stretches: readonly { offset: number; length: number }[]): Promise<Hash> {
   const hash = createHash('sha256');
-  for await (const piece of piecesOf({ ...source, size }, pieceBytes)) hash.update(piece);
-  if (hash.digest().equals(await source.read(size, digestBytes))) return preamble;
+  for (const { offset, length } of stretches) {
+    for (let done = 0; done < length; done += pieceBytes) {
+      hash.update(await source.read(offset + done, Math.min(pieceBytes, length - done)));
+    }
+  }
+  return hash;
+}
+
+/** Each rank takes its share of the parts. Gives nothing if the header cannot be the one that was written. */
+async function digestOfParts(
+  source: ByteSource,
+  preamble: Preamble,
+  communicator: Communicator,
+): Promise<Buffer | undefined> {
+  const openingBytes = preambleBytes + preamble.headerBytes;
+  const listStretches = async (): Promise<ReturnType<typeof stretchesOf>[]> => {
+    const header = await readHeader(source, preamble);
+    const parts = header.parts as number[];
+    return parts.slice(1).map((end, part) => stretchesOf(header, openingBytes, parts[part], end));
+  };
+  const stretches = openingBytes < source.size ? await listStretches().catch(() => undefined) : undefined;
+  const isInside = ({ offset, length }: { offset: number; length: number }): boolean =>
+    [offset, length].every((bytes) => Number.isInteger(bytes) && bytes >= 0) && offset + length <= source.size;
+  if (!stretches?.flat().every(isInside)) return undefined;
+
+  const { start, end } = shareOf(communicator, stretches.length);
+  const digests = [];
+  for (const ofPart of stretches.slice(start, end)) digests.push((await hashOf(source, ofPart)).digest());
+  const hash = await hashOf(source, [{ offset: 0, length: openingBytes }]);
+  return hash.update(Buffer.concat(communicator.gather(Buffer.concat(digests)))).digest();
+}
+
+/** Checks the whole file before anything in it is believed. */
+async function verify(source: ByteSource, communicator: Communicator): Promise<Preamble> {
+  const preamble = await readPreamble(source);
+  const length = source.size - digestBytes;
+  const stored = await source.read(length, digestBytes);
+  const digestOfAll = async (): Promise<Uint8Array> => (await hashOf(source, [{ offset: 0, length }])).digest();
+  const digest =
+    preamble.format === formatVersions.overRanks
+      ? await digestOfParts(source, preamble, communicator)
+      : communicator.gather(communicator.rank === 0 ? await digestOfAll() : new Uint8Array())[0];
+  if (digest && Buffer.compare(digest, stored) === 0) return preamble;
   throw new VirialError(`${source.name}: its checksum is wrong, so it is damaged; use an earlier checkpoint`);
 }
 
@@ -161,7 +238,7 @@ export async function peekAtHeader(path: string): Promise<Omit<CheckpointFile, '
 /** Each rank gets its share of every array, but all of version 1's `clock`, which belongs to no one body. */
 export async function readCheckpointFile(path: string, communicator: Communicator): Promise<CheckpointFile> {
   const source = await openSource(path);
-  const [preamble] = gatherValues(communicator, communicator.rank === 0 ? await verify(source) : null) as Preamble[];
+  const preamble = await verify(source, communicator);
   const { arrays: listed, ...header } = await readHeader(source, preamble);
 
   const arrays: StoredArray[] = [];

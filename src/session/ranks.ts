@@ -1,21 +1,29 @@
 /** `virial/mpi`: a program's work over the ranks that mpirun or srun started, or on one if neither did. */
-import type { Device } from '../../device/device.js';
-import type { OpenOptions } from '../../device/discovery.js';
-import { openDevice } from '../../device/open.js';
-import type { Bodies } from '../bodies/bodies.js';
-import type { ResumeOptions } from './checkpoint/checkpoint.js';
-import { readSavedRun } from './checkpoint/checkpoint.js';
-import type { Communicator } from '../../ranks/communicator.js';
-import { alone, gatherValues, shareOf } from '../../ranks/communicator.js';
-import type { ForceOptions, ForceResult } from './forces.js';
-import { forcesOfShares } from './forces.js';
-import type { WriteOptions } from '../formats/files.js';
-import { writeBodies } from '../formats/files.js';
-import type { SimulationOptions } from './options.js';
-import { Simulation } from './simulation.js';
-import { ownSeat, threadsFor } from '../../ranks/cores.js';
-import { launchOf } from '../../ranks/launcher.js';
-import { bodiesIn, countingFrom, parcelOfBodies, pick, withAllBodies } from '../distributed/parcel.js';
+import type { Device } from '../device/device.js';
+import type { OpenOptions } from '../device/discovery.js';
+import { openDevice } from '../device/open.js';
+import type { Bodies } from '../nbody/bodies/bodies.js';
+import type { ResumeOptions } from '../nbody/run/checkpoint/checkpoint.js';
+import { readSavedRun } from '../nbody/run/checkpoint/checkpoint.js';
+import type { Communicator } from '../ranks/communicator.js';
+import { alone, gatherValues, shareOf } from '../ranks/communicator.js';
+import type { ForceOptions, ForceResult } from '../nbody/run/forces.js';
+import { forcesOfShares } from '../nbody/run/forces.js';
+import type { EnsembleOptions } from '../nbody/ensemble/ensemble.js';
+import { Ensemble } from '../nbody/ensemble/ensemble.js';
+import type { Systems } from '../nbody/ensemble/systems.js';
+import type { HaloCatalog, HaloOptions } from '../nbody/diagnostics/halos.js';
+import { findHalos, halosOfShares } from '../nbody/diagnostics/halos.js';
+import type { PowerOptions, PowerSpectrum } from '../nbody/diagnostics/power.js';
+import { powerOfShares } from '../nbody/diagnostics/power.js';
+import { groupOverRanks } from '../nbody/distributed/friends.js';
+import type { ShareWriteOptions } from '../nbody/distributed/snapshots.js';
+import { writeShares } from '../nbody/distributed/snapshots.js';
+import type { SimulationOptions } from '../nbody/run/options.js';
+import { Simulation } from '../nbody/run/simulation.js';
+import { ownSeat, threadsFor } from '../ranks/cores.js';
+import { launchOf } from '../ranks/launcher.js';
+import { bodiesIn, countingFrom, parcelOfBodies, pick } from '../nbody/distributed/parcel.js';
 
 /** Every rank must make the same calls, here and on a simulation, in the same order. */
 export class Ranks {
@@ -65,9 +73,25 @@ export class Ranks {
     return forcesOfShares(this.communicator, device, share, options);
   }
 
-  /** Writes all ranks' shares as one file. */
-  writeBodies(path: string, share: Bodies, options: WriteOptions = {}): Promise<void> {
-    return withAllBodies(this.communicator, share, (all) => writeBodies(path, all, options));
+  /** As `Ensemble.create`. Every rank gives all the systems and gets all the results, but works only on its own. */
+  async ensemble(device: Device, systems: Systems, options: EnsembleOptions = {}): Promise<Ensemble> {
+    return Ensemble.create(device, systems, options, this.communicator);
+  }
+
+  /** As `powerSpectrum`, of the box that the ranks' shares make up. */
+  powerSpectrum(device: Device, share: Bodies, options: PowerOptions = {}): Promise<PowerSpectrum> {
+    return powerOfShares(this.communicator, device, share, options);
+  }
+
+  /** As `findHalos`. Every rank gets all the haloes, and `haloOf` for its share. */
+  findHalos(device: Device, share: Bodies, options: HaloOptions = {}): Promise<HaloCatalog> {
+    if (this.size === 1) return findHalos(device, share, options);
+    return halosOfShares(this.communicator, device, share, options, groupOverRanks);
+  }
+
+  /** Writes all ranks' shares as one file, or as one snapshot with a file for each rank. */
+  async writeBodies(path: string, share: Bodies, options: ShareWriteOptions = {}): Promise<void> {
+    await writeShares(this.communicator, path, share, options);
   }
 }
 
@@ -78,7 +102,7 @@ export class Ranks {
 export async function withRanks<T>(work: (ranks: Ranks) => Promise<T>, onError?: (error: Error) => void): Promise<T> {
   const launch = launchOf();
   if (!launch) return work(new Ranks());
-  const communicator = (await import('../../ranks/mpi.js')).openMpi(launch);
+  const communicator = (await import('../ranks/mpi.js')).openMpi(launch);
   try {
     const result = await work(new Ranks(communicator));
     gatherValues(communicator, 'done');
