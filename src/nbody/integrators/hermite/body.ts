@@ -236,7 +236,7 @@ export class HermiteBodies {
     const level = variable(state.levels.at(body), 'level');
     const step = this.stepAt(state, level);
     const rates = scaledRates(start, end, step);
-    this.groups?.notice(state, body, level, rates, f64(step));
+    const refinement = this.groups?.notice(state, body, level, rates, f64(step));
     const roundoff = this.physics.precision === 'double' ? 2 ** -53 : 2 ** -24;
     const tests = [stepTest(rates, this.eta, roundoff, rough)];
     // A strong, slow outside force would hide the encounters within a small system, so the pairs must pass by themselves.
@@ -244,7 +244,8 @@ export class HermiteBodies {
       const earlier = state.rates.at(body).slice(-ofPairs.length);
       tests.push(stepTest(scaledRates(earlier, ofPairs, step), this.eta, roundoff, rough));
     }
-    const passes = (ratio: Real): Bool => tests.map((test) => test(ratio)).reduce((a, b) => a.and(b));
+    const passes = (ratio: Real): Bool =>
+      tests.map((test) => test(refinement ? ratio.mul(rough(refinement)) : ratio)).reduce((a, b) => a.and(b));
 
     const ratio = variable(rough(1), 'ratio');
     when(passes(rough(2)).and(level.gt(shallowestAt(time))), () => {

@@ -26,6 +26,7 @@ import type { Limits } from './limits.js';
 import { SlowDown } from './slow-down.js';
 import type { Stars } from './stars.js';
 import { conicOf, strengthOf, tidalPull } from './stars.js';
+import type { Stride } from './store.js';
 
 const outerWeights = [0.3921614440073141, 0.3325991367893594, -0.7062461725576393, 0.0822135962935508];
 const weights = [...outerWeights, 1 - 2 * outerWeights.reduce((a, b) => a + b), ...outerWeights.toReversed()];
@@ -35,16 +36,25 @@ const weights = [...outerWeights, 1 - 2 * outerWeights.reduce((a, b) => a + b), 
  * So it is resolved until that share is below this times the step in anomaly.
  */
 const pureShare = 0.1;
+/**
+ * Each change of ds leaves an error, and in a lasting multiple those that come with every orbit add up. So after a
+ * group's first steps, ds grows only once it could have done so for `patience` radians, which is more than an orbit.
+ */
+const hastySteps = 256;
+const patience = 10;
+const leastOfLongest = 1 / 16;
 /** Only three stars that fall into one point need so many. */
 const mostSteps = 2 ** 22;
 /** The end is reached to this part of the whole time, and a contact to this part of its distance. */
 const closeEnough = 2 ** -36;
 
-/** The tide of the other bodies, which changes evenly over the time. */
+/** A time to go through, over which the tide of the other bodies changes evenly. */
 export interface Stretch {
   readonly duration: F64;
   readonly tideAtStart: readonly F64[];
   readonly tideAtEnd: readonly F64[];
+  /** What the steps keep from one stretch to the next. */
+  readonly stride: Variable<Stride>;
 }
 
 /** Is told of two stars that touch, which ends the steps. */
@@ -170,6 +180,22 @@ export class FewBody {
     return rsqrt(fastest).mul(this.limits.anomalyStep);
   }
 
+  /** Gives ds, which stays the same for as long as it can. */
+  private nextStep(longest: F64): F64 {
+    const { stride } = this.stretch;
+    const isTooShort = stride.ds.lt(longest.mul(0.5));
+    const tooShortFor = select(
+      isTooShort,
+      stride.tooShortFor.add(stride.ds.div(longest).mul(this.limits.anomalyStep)),
+      0,
+    );
+    const isHasty = stride.steps.lt(hastySteps).or(this.stars.count.eq(2));
+    const changes = stride.ds.gt(longest).or(isTooShort.and(isHasty.or(tooShortFor.gt(patience))));
+    const ds = select(changes, longest.mul(0.8), stride.ds.max(longest.mul(leastOfLongest)));
+    stride.set({ ds, tooShortFor, steps: stride.steps.add(1) });
+    return ds;
+  }
+
   /** Shortens `dt` so that no two stars pass through each other, and gives whether two touch now. */
   private approachContacts(dt: Variable<F64>, onContact: OnContact): Bool {
     const { stars } = this;
@@ -197,7 +223,6 @@ export class FewBody {
     const outerTide = strengthOf(stretch.tideAtStart).max(strengthOf(stretch.tideAtEnd));
     const weight = local(f64, weights.length + 2, 'weight');
     [0, ...weights, 0].forEach((value, stage) => weight.set(stage, value));
-    const ds = variable<F64>(f64(0), 'ds');
     const isDone = variable(bool(false), 'isDone');
 
     loop(0, mostSteps, (step) => {
@@ -211,7 +236,7 @@ export class FewBody {
 
       const longest = this.longestStep(potential).mul(potential);
       when(longest.gt(0).not(), breakLoop);
-      ds.set(select<F64>(ds.le(longest).and(ds.gt(longest.mul(0.5))), ds, longest.mul(0.8)));
+      const ds = this.nextStep(longest);
       // The last few steps close in on the end by Newton's rule, from either side.
       const dt = variable<F64>(left.abs(), 'dt');
       if (onContact) {

@@ -35,7 +35,7 @@ function starsOf(state: GroupState, leader: U32): Stars {
 /** With the tide that the group had at the start of its step. */
 function stretchAhead(state: GroupState, leader: U32, duration: F64): Stretch {
   const tide = state.tide.at(leader).map(f64);
-  return { duration, tideAtStart: tide, tideAtEnd: tide };
+  return { duration, tideAtStart: tide, tideAtEnd: tide, stride: variable(state.stride.at(leader), 'stride') };
 }
 
 /** Groups of so many stars, which are nearly all, have code of their own where the time of one thread sets a GPU's pace. */
@@ -87,9 +87,10 @@ export function endStep(store: GroupStore, state: GroupState, leader: U32, durat
   const stars = starsOf(state, leader);
   const around = state.around.at(leader);
   const tide = around.slice(0, 6);
-  const stretch = { duration, tideAtStart: state.tide.at(leader).map(f64), tideAtEnd: tide.map(f64) };
+  const stretch = { ...stretchAhead(state, leader, duration), tideAtEnd: tide.map(f64) };
   move(store, stars, stretch, store.unrolls ? unrolledCounts : []);
   state.tide.set(leader, tide);
+  state.stride.set(leader, stretch.stride);
   loop(1, stars.count, (star) => setMotionAt(state, stars.place.at(star), stars.relative(star, 0)));
 
   const mass = state.standIn.at(leader);

@@ -29,10 +29,15 @@ export interface Limits {
   readonly most: number;
   /** The step inside a group, in radians of eccentric anomaly. */
   readonly anomalyStep: number;
+  /** Block steps in a close orbit are shorter by this factor, since their errors add up over its many turns. */
+  readonly refinement: number;
 }
 
 /** Stars that are together already may exceed a limit by this factor, so that no group forms and breaks by turns. */
 export const lenience = 4;
+
+/** In one step the perturbation of a group may grow by this factor. */
+export const mostGrowth = 8;
 
 /** A pair that is not bound is a group only once it turns so many times faster than a bound one must. */
 export const passingFactor = 64;
@@ -50,6 +55,7 @@ export function limitsFor(order: Order, eta: number, n: number): Limits {
     ofMultiple: 1e-4,
     energyShare: 2e-9 * fineness ** 3,
     most: 1e-2,
+    refinement: Math.max(1, fineness * (order === 6 ? 2.5 : 4)),
     anomalyStep: 0.3 * fineness ** (2 / 3),
   };
 }

@@ -20,7 +20,7 @@ import {
   vec3d,
   when,
 } from '../../../../kernel/index.js';
-import { lenience, mostInGroup, passingFactor } from './limits.js';
+import { lenience, mostGrowth, mostInGroup, passingFactor } from './limits.js';
 import { leastGap } from './search.js';
 import type { Stars } from './stars.js';
 import { conicOf } from './stars.js';
@@ -49,8 +49,9 @@ const node = record({
   size: f64,
   /** Σ m r² at that size. */
   inertia: f64,
-  /** M / size of its hardest part: the square of the speed at which it may throw a star out. */
+  /** M / size of its hardest part, and the square of the speed at which its size may grow. */
   hardness: f64,
+  growthSquared: f64,
   /** Of its largest star. */
   radius: f64,
   kind: f64,
@@ -58,19 +59,13 @@ const node = record({
 });
 type Node = ValueOf<typeof node>;
 
-/** A group's size, and the square of the speed at which that may grow. */
-const extent = record({ size: f64, growthSquared: f64 });
+const extent = record({ size: f64, hardness: f64, growthSquared: f64 });
 
 export interface Parts {
   /** For each star, the first star of its part. */
   readonly firstOf: InputArray<U32>;
   /** By that first star. */
   readonly extents: InputArray<ValueOf<typeof extent>>;
-}
-
-interface Joined {
-  readonly parent: Node;
-  readonly growthSquared: F64;
 }
 
 /** (m + M) / d³, with d between the surfaces of any stars that can collide, so that no group is hit unawares. */
@@ -81,12 +76,12 @@ function rateBetween(a: Node, b: Node, moreMass: F64 | number): F64 {
 }
 
 /** `tide` is the largest (m + M) / d³ of all else. */
-function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node, tide: F64): Joined {
+function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node, tide: F64): Node {
   const mass = a.mass.add(b.mass);
   const share = b.mass.div(mass);
   const reducedMass = a.mass.mul(share);
   const orbit = { position: b.position.sub(a.position), velocity: b.velocity.sub(a.velocity) };
-  const { distance, speedSquared, inverseAxis } = conicOf(orbit, mass);
+  const { distance, speedSquared, inverseAxis, pericenter } = conicOf(orbit, mass);
   const count = a.count.add(b.count);
   const isTogether = a.earlier.eq(b.earlier).and(a.earlier.ne(mixed));
   const slack = select(isTogether, f64(lenience), 1);
@@ -101,7 +96,8 @@ function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node, tide: 
   const majorAxis = f64(2).div(inverseAxis.max(1e-50));
   const isLasting = isPair.and(isBound).and(isAllowedAt(majorAxis, limits.ofBinary));
   const pairSize = select(isLasting, majorAxis, majorAxis.min(distance.mul(passingSize)));
-  const size = select(isPair, pairSize, distance.add(a.size.max(b.size)));
+  const innerSize = a.size.max(b.size);
+  const size = select(isPair, pairSize, distance.add(innerSize));
 
   const rate = rateBetween(a, b, 0);
   const neededRate = select(isBound, state.closeRate, state.closeRate.mul(passingFactor ** 2));
@@ -123,18 +119,26 @@ function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node, tide: 
   const isGroup = isWanted.and(isAllowed).and(isPossible);
 
   const inner = a.hardness.max(b.hardness);
-  const passing = select(isPair, speedSquared.mul(passingSize ** 2), speedSquared.add(inner.mul(2)));
-  const parent = {
+  const isConfined = isLasting.or(
+    isPair
+      .not()
+      .and(isBound)
+      .and(isAllowedAt(majorAxis, mostGrowth * limits.ofMultiple)),
+  );
+  const parting = select(isConfined, f64(0), select(isPair, speedSquared.mul(passingSize ** 2), speedSquared));
+  // Halves that come close may throw a star out at the speed of the hardest orbit.
+  const ejecting = select(pericenter.gt(innerSize.mul(2)), f64(0), speedSquared.add(inner.mul(2)));
+  return {
     position: a.position.add(orbit.position.mul(share)),
     velocity: a.velocity.add(orbit.velocity.mul(share)),
     ...{ mass, heaviest, count, size },
     inertia: a.inertia.add(b.inertia).add(reducedMass.mul(square(size))),
     hardness: inner.max(mass.div(size)),
+    growthSquared: parting.max(ejecting).max(a.growthSquared).max(b.growthSquared),
     radius: a.radius.max(b.radius),
     kind: select(isGroup, f64(kinds.group), select(isWanted, f64(kinds.knot), kinds.loose)),
     earlier: select(isTogether, a.earlier, mixed),
   };
-  return { parent, growthSquared: select(isLasting, f64(0), passing) };
 }
 
 /** `earlier` has the first star of the body that a star has belonged to so far. */
@@ -143,16 +147,17 @@ export function partition(store: GroupStore, stars: Stars, earlier: InputArray<U
   const nodeOf = local(u32, stars.capacity, 'nodeOf');
   const firstOf = local(u32, stars.capacity, 'firstOf');
   const extents = local(extent, stars.capacity, 'extents');
+  const still = { size: f64(0), hardness: f64(0), growthSquared: f64(0) };
   stars.each((star) => {
     const mass = stars.mass.at(star);
     nodes.set(star, {
       ...{ position: stars.position.at(star), velocity: stars.velocity.at(star), mass, heaviest: mass, count: f64(1) },
-      ...{ size: f64(0), inertia: f64(0), hardness: f64(0), kind: f64(kinds.loose), earlier: f64(earlier.at(star)) },
+      ...{ ...still, inertia: f64(0), kind: f64(kinds.loose), earlier: f64(earlier.at(star)) },
       radius: store.hasCollisions ? stars.state.radius.at(stars.place.at(star)) : f64(0),
     });
     nodeOf.set(star, star);
     firstOf.set(star, star);
-    extents.set(star, { size: f64(0), growthSquared: f64(0) });
+    extents.set(star, still);
   });
 
   loop(1, stars.count, () => {
@@ -172,11 +177,11 @@ export function partition(store: GroupStore, stars: Stars, earlier: InputArray<U
       when(third.count.gt(0).and(other.ne(lower)).and(other.ne(upper)), () => tide.set(tide.max(strongest)));
     });
 
-    const { parent, growthSquared } = join(store, stars, a, b, tide);
+    const parent = join(store, stars, a, b, tide);
     const isGroup = parent.kind.eq(kinds.group);
     nodes.set(lower, parent);
     nodes.set(upper, { ...b, count: f64(0) });
-    when(isGroup, () => extents.set(lower, { size: parent.size, growthSquared }));
+    when(isGroup, () => extents.set(lower, parent));
     stars.each((star) => {
       when(nodeOf.at(star).eq(upper), () => nodeOf.set(star, lower));
       when(isGroup.and(nodeOf.at(star).eq(lower)), () => firstOf.set(star, lower));

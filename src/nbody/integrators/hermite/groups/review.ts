@@ -32,15 +32,14 @@ import type { HermiteBodies } from '../body.js';
 import { cells, deepestLevel } from '../clock.js';
 import { firstStepMargin } from '../first-steps.js';
 import { evaluatedCount } from '../scheme.js';
-import { mostPartners, mostReviewed } from './limits.js';
+import { mostGrowth, mostPartners, mostReviewed } from './limits.js';
 import { partition } from './partition.js';
 import type { GroupState, Vector } from './stars.js';
 import { Stars, motionAt, setMotionAt } from './stars.js';
 import type { GroupStore } from './store.js';
 import { reviewedWith } from './store.js';
 
-/** In one step the perturbation of a group may grow by this factor, and a star may cross a multiple so many times. */
-const mostGrowth = 8;
+/** In one step a multiple's fastest star may cross it so many times, which keeps a launch short. */
 const mostCrossings = 1024;
 
 const part = record({
@@ -227,6 +226,7 @@ export class Review {
     });
     state.standIn.set(place, select(own.count.gt(1), own.mass, 0));
     state.tide.set(place, zeros(f32, 6));
+    state.stride.set(place, { ds: f64(0), tooShortFor: f64(0), steps: f64(0) });
     deepen(bodies, state, level, (dt) =>
       square(dt.mul(firstStepMargin / bodies.eta))
         .mul(inner.frequencySquared)
@@ -251,7 +251,7 @@ export class Review {
       const level = variable(select(hasChanged, deepest, state.levels.at(u32(place))), 'level');
       when(hasChanged, () => this.install(firstOf, first, level));
 
-      const { size, growthSquared } = extents.at(first);
+      const { size, hardness, growthSquared } = extents.at(first);
       const allowed = mass
         .mul(store.limits.ofMultiple)
         .max(reviewed.tide.mul(cube(size)))
@@ -259,7 +259,7 @@ export class Review {
       deepen(bodies, state, level, (dt) => {
         const growth = growthSquared.sqrt().mul(dt);
         const isTooWide = reviewed.tide.mul(cube(size.add(growth))).gt(allowed);
-        return isTooWide.or(count.gt(2).and(growth.gt(size.mul(mostCrossings))));
+        return isTooWide.or(count.gt(2).and(hardness.sqrt().mul(dt).gt(size.mul(mostCrossings))));
       });
       setLevel(u32(place), level);
       lost.set(lost.sub(1));

@@ -7,7 +7,7 @@
  */
 import type { DeviceBuffer } from '../../../../device/buffer.js';
 import { isLargeGpu } from '../../../../device/device.js';
-import type { Arguments, Bool, F64, OutputArray, Traced, U32 } from '../../../../kernel/index.js';
+import type { Arguments, Bool, F64, OutputArray, Traced, U32, ValueOf } from '../../../../kernel/index.js';
 import {
   cube,
   dot,
@@ -15,6 +15,7 @@ import {
   f64,
   input,
   output,
+  record,
   select,
   square,
   tuple,
@@ -32,6 +33,9 @@ import { mostPartners, passingFactor } from './limits.js';
 
 /** A tidal tensor, as xx, yy, zz, xy, xz and yz. */
 const tideType = tuple(f32, 6);
+/** A group's step in s, the radians for which that has been needlessly short, and the steps since it formed. */
+const strideType = record({ ds: f64, tooShortFor: f64, steps: f64 });
+export type Stride = ValueOf<typeof strideType>;
 /** What `surroundings.ts` finds: the tide; the strongest (m + M) / d³; that to judge by, alone and with partners; -ḋ / d. */
 const aroundType = tuple(f32, 10);
 /** Two stars that will touch: the time until then, their places, their distance and their speed. */
@@ -57,6 +61,7 @@ const groupParameters = {
   ...stepParameters,
   next: output(u32),
   tide: output(tideType),
+  stride: output(strideType),
   around: output(aroundType),
   radius: input(f64),
   contacts: output(contactType),
@@ -91,6 +96,7 @@ export class GroupStore {
       // One more than the place of the group's next star.
       next: table.column('nextInGroup', u32),
       tide: table.column('tide', tideType),
+      stride: table.column('innerStep', strideType),
       marks: scope.buffer(u32, markCount * n),
       around: scope.buffer(aroundType, n),
       radius: scope.buffer(f64, hasCollisions ? n : 1),
@@ -136,8 +142,11 @@ export class GroupStore {
     return (state as StepArguments).standIn.at(body);
   }
 
-  /** At the end of a body's step, lists it to be *watched* if it is a group or may belong in one. */
-  notice(state: object, body: U32, endedLevel: U32, scaledRates: Series, step: F64): void {
+  /**
+   * At the end of a body's step, lists it to be *watched* if it is a group or may belong in one.
+   * Gives the factor by which its next step must be shorter than usual.
+   */
+  notice(state: object, body: U32, endedLevel: U32, scaledRates: Series, step: F64): F64 {
     const args = state as StepArguments;
     const [acceleration] = scaledRates.map((rate) => vec3d(rate));
     const mayTouch = dot(acceleration, acceleration).ge(square(args.touchingPull));
@@ -149,6 +158,7 @@ export class GroupStore {
     args.marks.set(markOf('claim', body), 0);
     args.marks.set(markOf('endedLevel', body), select(isWatched, endedLevel, noMark));
     when(isWatched, () => args.marks.set(markOf('listed', args.clock.atomic('add', cells.watched, 1)), body));
+    return select(isClose, f64(this.limits.refinement), 1);
   }
 }
 
