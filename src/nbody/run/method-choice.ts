@@ -63,7 +63,13 @@ function needsGroups(device: Device, survey: Survey, regime: Regime, options: Si
 function usualMethod(device: Device, survey: Survey, regime: Regime, options: SimulationOptions): Method {
   const { dt, eta } = options.integrator ?? {};
   if (needsGroups(device, survey, regime, options)) return methodNamed('hermite6');
-  if (planetWorkIn(options)) return (dt === undefined && usualPlanetMethod(survey, true)) || hybridMethod;
+  const work = planetWorkIn(options);
+  if (work && regime === 'collisionless') {
+    throw new VirialError(
+      `a collisionless system is softened, but ${work} would need point masses; give another --regime if it is stars or planets`,
+    );
+  }
+  if (work) return (dt === undefined && usualPlanetMethod(survey, true)) || hybridMethod;
   if (smoothingIn(options)) return methodNamed('leapfrog');
   if (areTestStars(survey, options) && eta === undefined) return methodNamed('bulirsch-stoer');
   // Only Hermite takes both a largest step and an eta.
