@@ -40,29 +40,18 @@ const program = new Command('virial')
   .configureOutput(speaks ? {} : { writeOut: () => {}, writeErr: () => {} })
   .exitOverride();
 
-const commands = [
-  [
-    run,
-    resume,
-    ensemble,
-    forces,
-    info,
-    convert,
-    make,
-    combine,
-    elements,
-    profile,
-    binaries,
-    power,
-    halos,
-    view,
-    plot,
-    render,
-    demo,
-  ],
-  [devices, bench, lab, matmul, cholesky, curvature, cayman],
-];
-for (const register of commands.flat()) register(program);
+const commands = {
+  'Set up:': [make, combine, convert, info],
+  'Run:': [run, resume, ensemble, demo],
+  'Measure:': [forces, elements, profile, binaries, power, halos],
+  'Look:': [view, plot, render],
+  'This machine:': [devices, bench],
+  'Other uses of the kernel toolkit:': [lab, matmul, cholesky, curvature, cayman],
+};
+for (const [heading, group] of Object.entries(commands)) {
+  program.commandsGroup(heading);
+  for (const register of group) register(program);
+}
 
 try {
   await program.parseAsync(process.argv.length > 2 ? process.argv : [...process.argv, 'demo']);

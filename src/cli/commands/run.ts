@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { SimulationOptions } from '../../nbody/run/options.js';
 import { isComoving, suitingSteps } from '../box.js';
 import { onRanks } from '../device.js';
+import { showFirst } from '../help.js';
 import { type InputFlags, addInputOptions } from '../input.js';
 import { withBodiesOnDevice } from '../job.js';
 import { defineCommand } from '../options.js';
@@ -37,6 +38,18 @@ export function register(program: Command): void {
       addEventOptions(addPhysicsOptions(addGroupOptions(addIntegratorOptions(addOutputOptions(command))))),
     ),
   );
+  showFirst(command, [
+    '--model',
+    '--n',
+    '--until',
+    '--out',
+    '--plot',
+    '--every',
+    '--log',
+    '--snapshots',
+    '--checkpoint',
+    '--view',
+  ]);
   command.action(async (inputs: string[], flags: RunFlags) => {
     const { drive, withSession } = await import('../drive.js');
     const options = await simulationOptions(flags);
