@@ -129,13 +129,16 @@ export async function benchCholesky(device: Device, n = 2 * orderFor(device)): P
     const error = sampledError(await original.read(), n, (i, j, k) => l[i * n + k] * l[j * n + k]);
     requireWithin(name, error, 10 * limits[precision]);
     await wake(device, () => secondsOf(false));
-    const times: number[] = [];
-    while (times.length < 5) times.push(await secondsOf(false));
-    const seconds = quantile(times, 0.5);
+    const medianOf = async (estimateCondition: boolean): Promise<number> => {
+      const times: number[] = [];
+      while (times.length < 5) times.push(await secondsOf(estimateCondition));
+      return quantile(times, 0.5);
+    };
+    const seconds = await medianOf(false);
     const figures = {
       'FLOP/s': n ** 3 / 3 / seconds,
       error,
-      'seconds with condition estimate': await secondsOf(true),
+      'seconds with condition estimate': await medianOf(true),
       'workspace / matrix': (device.allocatedBytes - before) / l.byteLength,
     };
     measurements.push({ name, seconds, figures });

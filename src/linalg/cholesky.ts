@@ -1,9 +1,10 @@
 /** K = L Lᵀ in place, and what follows from it: the log-determinant, solutions and Gaussian likelihoods. */
+import { Scope } from '../device/scope.js';
 import { VirialError } from '../errors.js';
 import { checkKeys } from '../keys.js';
 import { decode } from '../kernel/index.js';
 import { blockSize } from './factor/block-column.js';
-import { estimateCondition } from './factor/condition.js';
+import { queueConditionEstimate } from './factor/condition.js';
 import { copyDiagonal, requireSymmetric } from './factor/entries.js';
 import { factorize } from './factor/factorize.js';
 import { solveTriangular } from './factor/triangular.js';
@@ -48,22 +49,28 @@ const cures: Record<Precision, string> = {
   double: 'add noise to the diagonal',
 };
 
-/** Factors the matrix, and gives the diagonal that it had and the values under the square roots. */
-async function factorChecked(matrix: DeviceMatrix): Promise<{ diagonal: Float64Array; pivots: Float64Array }> {
+interface Factoring {
+  /** As it was. */
+  readonly diagonal: Float64Array;
+  /** The values under the square roots. */
+  readonly pivots: Float64Array;
+  readonly condition?: number;
+}
+
+function factorChecked(matrix: DeviceMatrix, estimatesCondition: boolean): Promise<Factoring> {
   const { device, arithmetic, rows: n } = matrix;
-  const [perRow, block] = [n, blockSize ** 2].map((length) => device.buffer(arithmetic.number, length));
-  try {
-    copyDiagonal(matrix, perRow);
-    await requireSymmetric(matrix, perRow);
-    const diagonal = decode(arithmetic.number, await perRow.read());
+  return new Scope(device).within(async (scope) => {
+    const entries = scope.buffer(arithmetic.number, n);
+    const pivots = scope.buffer(arithmetic.number, n);
+    copyDiagonal(matrix, entries);
+    await requireSymmetric(matrix, entries);
+    const diagonal = decode(arithmetic.number, await entries.read());
     const least = diagonal.reduce((a, b) => (b > 0 && b < a ? b : a), 1);
     requireInRange(arithmetic, least, 'the smallest entry on the diagonal');
-    factorize(matrix, perRow, block);
-    return { diagonal, pivots: decode(arithmetic.number, await perRow.read()) };
-  } finally {
-    perRow.free();
-    block.free();
-  }
+    factorize(matrix, pivots, scope.buffer(arithmetic.number, blockSize ** 2));
+    const estimate = estimatesCondition ? queueConditionEstimate(scope, matrix, entries) : undefined;
+    return { diagonal, pivots: decode(arithmetic.number, await pivots.read()), condition: await estimate?.() };
+  });
 }
 
 function requirePositive({ arithmetic }: DeviceMatrix, diagonal: Float64Array, pivots: Float64Array): void {
@@ -84,10 +91,9 @@ export async function cholesky(matrix: DeviceMatrix, options: CholeskyOptions = 
   checkKeys('cholesky', options, { estimateCondition: true });
   const { device, precision, rows: n } = matrix;
   if (matrix.columns !== n) throw new VirialError(`the matrix is not square: it is ${shapeOf(matrix)}`);
-  const { diagonal, pivots } = await factorChecked(matrix);
+  const { diagonal, pivots, condition } = await factorChecked(matrix, options.estimateCondition !== false);
   requirePositive(matrix, diagonal, pivots);
   const logDeterminant = pivots.reduce((sum, pivot) => sum + Math.log(pivot), 0);
-  const condition = options.estimateCondition === false ? undefined : await estimateCondition(matrix, diagonal);
   const warning =
     condition !== undefined && condition * matrix.arithmetic.roundoff > trustedError
       ? `the matrix is too ill-conditioned for ${precision} precision (condition number about ` +

@@ -2,8 +2,9 @@
  * The kernels that finish 32 columns of a Cholesky factor, once all earlier columns have been subtracted from them:
  * one group factors the block on the diagonal, and then a thread for each row below it solves x Lᵀ = a.
  */
-import { isCpu } from '../../device/device.js';
-import type { InputArray, U32, Wide } from '../../kernel/index.js';
+import type { Device } from '../../device/device.js';
+import { isCpu, threadsTogether } from '../../device/device.js';
+import type { InputArray, OutputArray, Thread, U32, Wide } from '../../kernel/index.js';
 import {
   barrier,
   input,
@@ -13,6 +14,7 @@ import {
   output,
   select,
   shared,
+  subgroup,
   u32,
   variable,
   when,
@@ -28,12 +30,56 @@ const pitch = blockSize + 1;
 /** `corner` is the block's first cell in the panel, `first` its first row in the matrix, and `size` its rows. */
 const diagonalIndices = { corner: u32, stride: u32, first: u32, size: u32 };
 
+const place = (row: U32, column: U32): U32 => row.mul(pitch).add(column);
+const usable = (pivot: Wide, { number }: Pick<Arithmetic, 'number'>): Wide => select(pivot.gt(0), pivot, number(1));
+
+/** Unrolled in two-floats, the elimination would be too slow to compile. */
+const hasLanePerRow = ({ capabilities }: Pick<Thread, 'capabilities'>, { number }: Arithmetic): boolean =>
+  capabilities.subgroupWidth === blockSize && !number.twoFloats;
+
+export const diagonalThreads = (device: Device, arithmetic: Arithmetic): number =>
+  threadsTogether(device, hasLanePerRow(device, arithmetic) ? 128 : 256);
+
+/** Eliminates in shared memory, with a barrier for each column. Threads form rows of the block's width, unless there is only one. */
+function eliminateInShared(entries: OutputArray<Wide>, size: U32, arithmetic: Arithmetic, thread: Thread): void {
+  const width = Math.min(thread.groupSize, blockSize);
+  const rows = thread.groupSize / width;
+  loop(0, size.sub(1), (k) => {
+    const pivot = usable(entries.at(place(k, k)), arithmetic);
+    const eliminate = (column: U32): void => {
+      const ratio = entries.at(place(column, k)).div(pivot);
+      const subtract = (row: U32): void => {
+        entries.set(place(row, column), entries.at(place(row, column)).sub(entries.at(place(row, k)).mul(ratio)));
+      };
+      loop(column.add(thread.local.div(width)), size, subtract, { step: rows, unroll: 1 });
+    };
+    loop(k.add(1).add(thread.local.rem(width)), size, eliminate, { step: width, unroll: 1 });
+    barrier();
+  });
+}
+
+/** The same for a whole block, with a row in each lane's registers. Every subgroup does it, and the first one's is kept. */
+function eliminateInLanes(entries: OutputArray<Wide>, arithmetic: Arithmetic, thread: Thread): void {
+  const lane = subgroup.lane();
+  const row = times(blockSize, (column) => entries.at(place(lane, lane.min(column))));
+  for (let k = 0; k < blockSize - 1; k++) {
+    const ratio = row[k].div(usable(subgroup.shuffle(row[k], k), arithmetic));
+    for (let column = k + 1; column < blockSize; column++) {
+      row[column] = row[column].sub(row[k].mul(subgroup.shuffle(ratio, column)));
+    }
+  }
+  barrier();
+  when(thread.local.lt(blockSize), () => row.forEach((entry, column) => entries.set(place(lane, u32(column)), entry)));
+  barrier();
+}
+
 /**
  * Works as L D Lᵀ, which needs one barrier a column, and takes the roots at the end. Each pivot goes to `pivots`, and
  * one that is not positive is replaced by 1. `block` gets L by columns, with the reciprocals of its diagonal.
  */
-export const factorDiagonal = oncePer(({ cell, number, perCell }: Arithmetic) =>
-  kernel(
+export const factorDiagonal = oncePer((arithmetic: Arithmetic) => {
+  const { cell, number, perCell } = arithmetic;
+  return kernel(
     'factorDiagonal',
     { matrix: output(cell), block: output(number), pivots: output(number), ...diagonalIndices },
     (args, thread) => {
@@ -48,31 +94,19 @@ export const factorDiagonal = oncePer(({ cell, number, perCell }: Arithmetic) =>
         };
         loop(thread.local, blockSize * across, visit, { step });
       };
-      const place = (row: U32, column: U32): U32 => row.mul(pitch).add(column);
-      const usable = (pivot: Wide): Wide => select(pivot.gt(0), pivot, number(1));
 
       eachCell((row, column, at) =>
         args.matrix.at(at).forEach((value, k) => entries.set(place(row, column.add(k)), value)),
       );
       barrier();
-      // Threads form rows of the block's width, unless there is only one.
-      const width = Math.min(step, blockSize);
-      loop(0, args.size.sub(1), (k) => {
-        const pivot = usable(entries.at(place(k, k)));
-        const eliminate = (column: U32): void => {
-          const ratio = entries.at(place(column, k)).div(pivot);
-          const subtract = (row: U32): void => {
-            entries.set(place(row, column), entries.at(place(row, column)).sub(entries.at(place(row, k)).mul(ratio)));
-          };
-          loop(column.add(thread.local.div(width)), args.size, subtract, { step: step / width, unroll: 1 });
-        };
-        loop(k.add(1).add(thread.local.rem(width)), args.size, eliminate, { step: width, unroll: 1 });
-        barrier();
-      });
+      const inShared = (): void => eliminateInShared(entries, args.size, arithmetic, thread);
+      if (hasLanePerRow(thread, arithmetic)) {
+        when(args.size.eq(blockSize), () => eliminateInLanes(entries, arithmetic, thread), inShared);
+      } else inShared();
       const takeRoot = (k: U32): void => {
         const pivot = entries.at(place(k, k));
         args.pivots.set(args.first.add(k), pivot);
-        roots.set(k, usable(pivot).sqrt());
+        roots.set(k, usable(pivot, arithmetic).sqrt());
       };
       loop(thread.local, args.size, takeRoot, { step });
       barrier();
@@ -87,8 +121,8 @@ export const factorDiagonal = oncePer(({ cell, number, perCell }: Arithmetic) =>
         args.matrix.set(at, values);
       });
     },
-  ),
-);
+  );
+});
 
 /** `corner` is the first cell of the first of `count` rows. The block is whole, since there are rows below it. */
 export const solveRows = oncePer(({ cell, number, perCell }: Arithmetic) =>

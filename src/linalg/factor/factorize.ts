@@ -4,7 +4,7 @@
  * Nearly all the arithmetic is in the updates that follow whole slabs.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
-import { gridFor, threadsTogether } from '../../device/device.js';
+import { gridFor } from '../../device/device.js';
 import type { Wide } from '../../kernel/index.js';
 import type { DeviceMatrix } from '../matrix.js';
 import type { StripeBuffer } from '../product/stripes.js';
@@ -13,7 +13,7 @@ import { update } from '../product/update.js';
 import { passDepth, workspace } from '../product/workspace.js';
 import type { Range } from '../ranges.js';
 import { split } from '../ranges.js';
-import { blockSize, factorDiagonal, solveRows } from './block-column.js';
+import { blockSize, diagonalThreads, factorDiagonal, solveRows } from './block-column.js';
 import { clearAboveDiagonal } from './entries.js';
 
 /** Columns in a slab: its stripes take at most a sixteenth of the matrix, and beyond 1,024 nothing is gained. */
@@ -39,7 +39,7 @@ export function factorize(matrix: DeviceMatrix, pivots: DeviceBuffer<Wide>, bloc
       first,
       size: end - first,
     };
-    device.launch(factorDiagonal(arithmetic), { groups: 1, threads: threadsTogether(device, 256) }, args);
+    device.launch(factorDiagonal(arithmetic), { groups: 1, threads: diagonalThreads(device, arithmetic) }, args);
     for (const { panel, rows } of matrix.panelsOver([end, n])) {
       const [count, corner] = [rows[1] - rows[0], cornerAt(rows[0] - panel.rows[0])];
       device.launch(solveRows(arithmetic), gridFor(count, 128), { matrix: panel.cells, block, corner, stride, count });

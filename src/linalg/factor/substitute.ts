@@ -95,12 +95,12 @@ function solveTogether(squares: Squares, { cell, number, perCell }: Arithmetic, 
   // So many squares of L are on their way from memory, so that a step need not wait for its own. In two-floats a step
   // is long enough by itself, and each copy of it is slow to compile.
   const ahead = number.twoFloats ? 1 : 4;
-  const fetched = times(ahead, () => variable(times(perCell, () => times(perCell, () => number(0)))));
-  const fetch = (slot: number, step: U32): void =>
-    when(takesPart.and(step.le(own)), () => fetched[slot].set(squares.weights(own, step)));
-
-  times(ahead, (slot) => fetch(slot, u32(slot)));
-  const takeSteps = (first: U32): void =>
+  // Loads that hang on a condition, or that go out at each step, would each be waited for.
+  const last = own.min(count.sub(1));
+  const fetch = (first: U32): Square[] => times(ahead, (slot) => squares.weights(last, first.add(slot).min(last)));
+  const fetched = variable(fetch(u32(0)));
+  const takeSteps = (first: U32): void => {
+    const next = fetch(first.add(ahead));
     fetched.forEach((weights, slot) => {
       const step = first.add(slot);
       when(takesPart.and(step.eq(own)), () =>
@@ -108,8 +108,9 @@ function solveTogether(squares: Squares, { cell, number, perCell }: Arithmetic, 
       );
       barrier();
       when(takesPart.and(step.lt(own)), () => rest.set(lessSquare(rest, weights, solvedAt(step))));
-      fetch(slot, step.add(ahead));
     });
+    fetched.set(next);
+  };
   loop(0, count, takeSteps, { step: ahead, unroll: 1 });
   when(takesPart, () => squares.write(own, solvedAt(own)));
 }
