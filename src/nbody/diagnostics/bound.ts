@@ -5,10 +5,13 @@
  * their centre of mass. The first takes the field of all, and the frame of the core, since tidal tails may outweigh the
  * cluster and move otherwise. No external potential counts. The field is the run's own solver, given masses of zero for
  * the bodies that are out.
+ *
+ * The density centre of two clusters may lie between them, and move with neither. So a search that finds less than half
+ * the mass is followed by another, from the most deeply bound clump, and the heavier part is taken.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
 import type { U32, Wide } from '../../kernel/index.js';
-import { dot, f32, input, kernel, length, output, select, u32, when } from '../../kernel/index.js';
+import { dot, f32, input, kernel, length, output, select, u32, vec3f, when } from '../../kernel/index.js';
 import { clear } from '../../parallel/clear.js';
 import { sumOverRanks } from '../../ranks/communicator.js';
 import type { Field, Forces } from '../gravity/solver.js';
@@ -30,7 +33,7 @@ export interface BoundPart {
   readonly velocity: Triple;
   /** K / |W| of their own motion and gravity. */
   readonly virialRatio: number;
-  /** About the density centre, for each of `boundFractions`. */
+  /** About the density centre, or if that lies outside them about `position`; for each of `boundFractions`. */
   readonly radii: number[];
 }
 
@@ -44,6 +47,12 @@ export interface Core {
 const openPasses = 3;
 /** The search ends when a pass moves no more than this share of the bodies, which is about a tree's error. */
 const settledShare = 1e-4;
+
+/** The clump is halved so many times, along each axis in turn, while it has enough bodies to give a velocity. */
+const halvings = 6;
+const leastClump = 24;
+/** The density centre lies outside a bound part whose centre of mass is this share of the half-mass radius from it. */
+const offCenter = 0.8;
 
 /** In internal units. */
 interface Members {
@@ -67,6 +76,7 @@ export class Unbinding {
   private readonly kept: DeviceBuffer<Wide[]>;
   private keptField?: Field;
   private readonly markCore;
+  private readonly markBox;
   private readonly sumEnclosed;
   /** By the type of the potential, which for the first pass may be another. */
   private readonly passes = new Map<string, ReturnType<Unbinding['passFor']>>();
@@ -83,6 +93,16 @@ export class Unbinding {
         args.marks.set(id, u32(length(args.position.at(id).sub(args.center)).gt(args.radius).not())),
       );
     });
+    const ofBox = { position: input(vector), marks: output(u32), low: vec3f, high: vec3f, n: u32 };
+    this.markBox = kernel('markBox', ofBox, (args, { id }) => {
+      when(id.lt(args.n), () => {
+        const { components } = args.position.at(id).map(f32);
+        const within = components.map((x, axis) =>
+          x.ge(args.low.components[axis]).and(x.lt(args.high.components[axis])),
+        );
+        args.marks.set(id, u32(within.reduce((a, b) => a.and(b))));
+      });
+    });
     const trials = { ...about, kept: input(properties.type), inner: f32, middle: f32, outer: f32 };
     this.sumEnclosed = summer(system, 'sumEnclosed', trials, 3, (args, place) => {
       const distance = length(args.position.at(place).sub(args.center).map(f32));
@@ -94,7 +114,7 @@ export class Unbinding {
   /** The kernels of a pass: one marks the bodies, and one sums over those that are marked. */
   private passFor({ type }: Field['values']): {
     mark(potential: Field['values'], drift: Triple, from: 'all' | 'any' | 'members'): void;
-    sum(potential: Field['values']): Promise<Members>;
+    sum(potential: Field['values'], marked?: DeviceBuffer<U32>): Promise<Members>;
   } {
     const { marks, kept } = this;
     const { system } = this.forces;
@@ -130,8 +150,8 @@ export class Unbinding {
         const rule = { wereAllIn: Number(from === 'all'), mayReturn: Number(from !== 'members') };
         device.launch(markBound, gridOver(n), { velocity, properties, potential, marks, kept, drift, ...rule, n });
       },
-      async sum(potential) {
-        const own = await sumMembers(n, { position, velocity, properties, potential, marks });
+      async sum(potential, marked = marks) {
+        const own = await sumMembers(n, { position, velocity, properties, potential, marks: marked });
         const sums = sumOverRanks(system.communicator, own);
         const [mass, count, moved, motion, binding] = sums;
         const mean = (at: number): Triple => [0, 1, 2].map((axis) => sums[at + axis] / mass) as Triple;
@@ -155,11 +175,54 @@ export class Unbinding {
     return this.keptField.values;
   }
 
-  /** Unbinds, starting in the frame of the bodies within a ball. */
-  private async search(ofAll: Field['values'], center: Triple, radius: number): Promise<Members> {
+  private inBall(ofAll: Field['values'], center: Triple, radius: number): Promise<Members> {
     const { device, position, n } = this.forces.system;
     device.launch(this.markCore, gridOver(n), { position, center, marks: this.marks, radius, n });
-    let members = await this.passWith(ofAll).sum(ofAll);
+    return this.passWith(ofAll).sum(ofAll);
+  }
+
+  private async inBox(
+    ofAll: Field['values'],
+    low: Triple,
+    high: Triple,
+  ): Promise<Members & { low: Triple; high: Triple }> {
+    const { device, scope, position, n } = this.forces.system;
+    const marks = scope.scratch.buffer('clump marks', u32, n);
+    device.launch(this.markBox, gridOver(n), { position, marks, low, high, n });
+    return { ...(await this.passWith(ofAll).sum(ofAll, marks)), low, high };
+  }
+
+  /** Cuts the bodies at their centre of mass again and again, and keeps the side with more binding energy. */
+  private async deepestClump(ofAll: Field['values'], all: Members & { low: Triple; high: Triple }): Promise<Members> {
+    let clump = all;
+    for (let cut = 0; cut < halvings && (cut < 3 || clump.count > leastClump); cut++) {
+      const axis = cut % 3;
+      const { low, high, position } = clump;
+      const below = await this.inBox(ofAll, low, high.with(axis, position[axis]) as Triple);
+      const above = await this.inBox(ofAll, low.with(axis, position[axis]) as Triple, high);
+      const deeper = below.potential < above.potential ? below : above;
+      if (deeper.mass > 0) clump = deeper;
+    }
+    return clump;
+  }
+
+  /** Leaves the marks of the part that it gives. */
+  private async heaviestPart(ofAll: Field['values'], center: Triple, radius: number): Promise<Members> {
+    const core = await this.inBall(ofAll, center, radius);
+    const first = await this.search(ofAll, core);
+    const all = await this.inBox(ofAll, [-3e38, -3e38, -3e38], [3e38, 3e38, 3e38]);
+    if (!(2 * first.mass < all.mass)) return first;
+    const clump = await this.deepestClump(ofAll, all);
+    // A clump that moves with the part is in it.
+    const speed = Math.hypot(...clump.velocity.map((v, axis) => v - first.velocity[axis]));
+    if (first.mass * speed ** 2 < -first.potential) return first;
+    const second = await this.search(ofAll, clump);
+    return second.mass >= first.mass ? second : this.search(ofAll, core);
+  }
+
+  /** Unbinds, starting in the frame of some bodies. */
+  private async search(ofAll: Field['values'], seed: Members): Promise<Members> {
+    let members = seed;
     let potential = ofAll;
     for (let count = 0; members.mass > 0; count++) {
       const pass = this.passWith(potential);
@@ -187,16 +250,22 @@ export class Unbinding {
     return [...trials];
   }
 
+  private async radiiOf({ mass, position }: Members, center: Triple): Promise<number[]> {
+    const radii = await this.radiiAbout(center, mass);
+    const apart = Math.hypot(...position.map((x, axis) => x - center[axis]));
+    return apart > offCenter * radii[boundFractions.indexOf(0.5)] ? this.radiiAbout(position, mass) : radii;
+  }
+
   /** `potential` is that of all bodies, which the device must hold at the user's `time`. */
   async measure(time: number, potential: Field['values'], core: Core): Promise<BoundPart> {
     const { frame } = this.forces.system;
     const origin = originAt(frame, time);
     const center = core.center.map((x, axis) => (x - origin[axis]) / frame.length) as Triple;
     // The core radius is a mean of distances from the centre, so twice that holds some body.
-    const members = await this.search(potential, center, (2 * core.coreRadius) / frame.length);
+    const members = await this.heaviestPart(potential, center, (2 * core.coreRadius) / frame.length);
     const isEmpty = !(members.mass > 0);
     if (isEmpty) clear(this.forces.system.device, this.marks);
-    const radii = isEmpty ? boundFractions.map(() => NaN) : await this.radiiAbout(center, members.mass);
+    const radii = isEmpty ? boundFractions.map(() => NaN) : await this.radiiOf(members, center);
     return {
       mass: members.mass * massUnit(frame),
       count: isEmpty ? 0 : members.count,

@@ -2,8 +2,23 @@
  * Lagrangian radii: for each fraction, the distance of the first member at which the enclosed mass reaches that share.
  * The device sorts the members by distance and adds up their masses in runs; the host looks into one run for each radius.
  */
+import type { DeviceBuffer } from '../../device/buffer.js';
 import { gridFor } from '../../device/device.js';
-import { decode, f32, input, kernel, length, loop, output, u32, u64, variable, when } from '../../kernel/index.js';
+import type { U32 } from '../../kernel/index.js';
+import {
+  decode,
+  f32,
+  input,
+  kernel,
+  length,
+  loop,
+  output,
+  select,
+  u32,
+  u64,
+  variable,
+  when,
+} from '../../kernel/index.js';
 import { RadixSort } from '../../parallel/sort.js';
 import type { Triple } from '../state/frame.js';
 import type { System } from '../state/system.js';
@@ -23,17 +38,29 @@ function firstToReach(masses: Float64Array, wanted: number): [index: number, wan
   return [index, wanting];
 }
 
-/** Gives a function that finds the radii about a centre, all in internal units. */
-export function radiusFinder(system: System): (center: Triple) => Promise<number[]> {
+/** Some of the members, by a word for each body that is not 0 for them; and their mass. */
+interface Chosen {
+  readonly isChosen: DeviceBuffer<U32>;
+  readonly mass: number;
+}
+
+/** Finds the radii about a centre that hold these shares of all members' mass, or of some. All is in internal units. */
+export type RadiusFinder = (center: Triple, fractions: readonly number[], chosen?: Chosen) => Promise<number[]>;
+
+export function radiusFinder(system: System): RadiusFinder {
   const { device, vector, wide, position, properties } = system;
   const count = memberCount(system);
   const runs = Math.ceil(count / runLength);
 
   // The bits of positive floats are in the floats' order. Keys are 64 bits wide to share the curve's sorting kernels.
   const keyParameters = { position: input(vector), center: vector, keys: output(u64), order: output(u32), count: u32 };
-  const distanceKeys = kernel('distanceKeys', keyParameters, (args, { id }) => {
+  const choice = { isChosen: input(u32), areAll: u32 };
+  const distanceKeys = kernel('distanceKeys', { ...keyParameters, ...choice }, (args, { id }) => {
     when(id.lt(args.count), () => {
-      args.keys.set(id, u64(f32(length(args.position.at(id).sub(args.center))).bitcast('u32')));
+      const distance = f32(length(args.position.at(id).sub(args.center)));
+      const counts = args.areAll.or(args.isChosen.at(select(args.areAll.eq(0), id, 0))).ne(0);
+      // The others go last, where no share of the chosen mass reaches.
+      args.keys.set(id, u64(select(counts, distance.bitcast('u32'), 0x7fffffff)));
       args.order.set(id, id);
     });
   });
@@ -50,14 +77,23 @@ export function radiusFinder(system: System): (center: Triple) => Promise<number
     });
   });
 
-  return async (center) =>
+  return async (center, fractions, chosen) =>
     system.scope.within(async (scope) => {
       const [keys, order, runMasses] = [scope.buffer(u64, count), scope.buffer(u32, count), scope.buffer(wide, runs)];
-      device.launch(distanceKeys, gridFor(count), { position, center, keys, order, count });
+      const isChosen = chosen?.isChosen ?? scope.buffer(u32, 1);
+      device.launch(distanceKeys, gridFor(count), {
+        position,
+        center,
+        keys,
+        order,
+        count,
+        isChosen,
+        areAll: chosen ? 0 : 1,
+      });
       scope.own(new RadixSort(device, u64, count)).sort(keys, order, count, { toBit: 31 });
       device.launch(weighRuns, gridFor(runs, 32), { properties, order, runMasses, count });
       const masses = decode(wide, await runMasses.read());
-      const total = masses.reduce((sum, mass) => sum + mass);
+      const total = chosen?.mass ?? masses.reduce((sum, mass) => sum + mass);
       const radiusOf = async (fraction: number): Promise<number> => {
         const [run, wanting] = firstToReach(masses, fraction * total * reached);
         const places = await order.read(run * runLength, Math.min(runLength, count - run * runLength));
@@ -65,6 +101,6 @@ export function radiusFinder(system: System): (center: Triple) => Promise<number
         const body = await readPosition(system, places[firstToReach(inRun, wanting)[0]]);
         return Math.hypot(...body.map((x, axis) => x - center[axis]));
       };
-      return Promise.all(lagrangianFractions.map(radiusOf));
+      return Promise.all(fractions.map(radiusOf));
     });
 }

@@ -12,6 +12,8 @@ import type { System } from '../state/system.js';
 import type { Binary } from './binaries.js';
 import { binaryFinder } from './binaries.js';
 import { surveyor, weighers } from './density.js';
+import type { EscaperCounter } from './escapers.js';
+import { escaperCounter } from './escapers.js';
 import { lagrangianFractions, radiusFinder } from './lagrangian.js';
 import { memberCount } from './members.js';
 import { neighborFinder, neighborhood } from './neighbors.js';
@@ -27,14 +29,11 @@ export interface StructureReport {
   /** About `center`, one for each of `lagrangianFractions`. */
   readonly lagrangianRadii: number[];
   readonly binaries: Binary[];
-  /** Bodies with positive energy, more than ten half-mass radii from `center`. */
+  /** Bodies with positive energy, farther from `center` than ten half-mass radii of the others. */
   readonly escapers: number;
   /** Bodies whose search for neighbours was cut short. If it is 0, nothing in the report is an estimate. */
   readonly inexactNeighbors: number;
 }
-
-/** In half-mass radii. */
-const escapeRadius = 10;
 
 export class Structure {
   private readonly findNeighbors;
@@ -42,6 +41,8 @@ export class Structure {
   private readonly findRadii;
   private readonly survey;
   private readonly weigh;
+  /** By the type of the potential, which follows the precision of the run. */
+  private readonly escaperCounters: Record<string, EscaperCounter | undefined> = {};
 
   constructor(private readonly system: System) {
     this.findNeighbors = neighborFinder(system);
@@ -64,9 +65,14 @@ export class Structure {
       await this.findNeighbors(neighborhoods);
       const { leastReach, inexact } = await this.survey(neighborhoods);
       const middle = await this.weigh.middle(neighborhoods, leastReach);
-      const radii = await this.findRadii(middle.center);
-      const boundary = escapeRadius * radii[lagrangianFractions.indexOf(0.5)];
-      const { coreRadius, escapers } = await this.weigh.spread(neighborhoods, middle, boundary, potential);
+      const radii = await this.findRadii(middle.center, lagrangianFractions);
+      const coreRadius = await this.weigh.coreRadius(neighborhoods, middle);
+      const countEscapers = (this.escaperCounters[potential.type.label] ??= escaperCounter(
+        system,
+        potential,
+        this.findRadii,
+      ));
+      const escapers = await countEscapers(middle, radii[lagrangianFractions.indexOf(0.5)], potential);
       const { length } = system.frame;
       return {
         center: originAt(system.frame, time).map((origin, axis) => origin + length * middle.center[axis]) as Triple,

@@ -64,6 +64,39 @@ onEveryDevice({
     },
   },
 
+  'a tail that outweighs its cluster is all escapers, and of two equal clusters that fly apart one is found': {
+    needs: ({ simd }) => simd,
+    async run(device) {
+      const n = device.backend === 'interpreter' ? 40 : 300;
+      const cluster = rowsOf(plummer({ n, seed: 4 }));
+      const next = random(3);
+      const tail = cluster.map(([m]) => [
+        2 * m,
+        30 + 600 * next(),
+        40 * next(),
+        40 * next(),
+        1 + next(),
+        4 + next(),
+        0,
+      ]);
+      const simulation = await Simulation.create(device, bodiesOf([...cluster, ...tail]), {
+        gravity: direct({ softening }),
+        integrator: leapfrog({ dt: 0.01 }),
+      });
+      assert.closeTo((await simulation.structure()).escapers, n, 1);
+      simulation.free();
+
+      const twins = [1, -1].flatMap((side) =>
+        cluster.map(([m, x, y, z, vx, vy, vz]) => [m, x, y + 40 * side, z, vx, vy + 5 * side, vz]),
+      );
+      const { kept } = unbind(cluster, [0, 0, 0]);
+      const bound = await boundPartOf(device, twins, direct({ softening }));
+      assert.equal(bound.count, kept.length);
+      assert.closeTo(Math.abs(bound.velocity[1]), 5, 0.1);
+      assert.closeTo(bound.radii[1], 0.77, 0.3);
+    },
+  },
+
   'bodies that all fly apart have no bound part': {
     needs: ({ simd }) => simd,
     slow: true,

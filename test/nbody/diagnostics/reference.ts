@@ -58,8 +58,13 @@ export function referenceStructure(bodies: Bodies, G: number) {
       : [];
   });
 
-  const escaping = (potential: number, i: number) =>
-    radius[i] > 10 * lagrangianRadii[4] && Math.hypot(...minus(at(velocity, i), drift)) ** 2 / 2 + potential > 0;
-  const escapers = potentials(bodies, G).filter(escaping).length;
+  const coreDrift = [0, 1, 2].map((axis) => mean(weight, (i) => velocity[3 * i + axis]));
+  const isHeld = [...potentials(bodies, G)].map((potential, i) =>
+    [drift, coreDrift].some((frame) => Math.hypot(...minus(at(velocity, i), frame)) ** 2 / 2 + potential <= 0),
+  );
+  const held = outward.filter((i) => tracersOnly || isHeld[i]);
+  let wanting = sum(held.map(ownMass)) * (0.5 - 1e-12);
+  const halfMassRadius = radius[held.find((i) => (wanting -= mass[i]) < 0)!] ?? 0;
+  const escapers = isHeld.filter((holds, i) => !holds && radius[i] > 10 * halfMassRadius).length;
   return { center, coreRadius: mean(weight, (i) => radius[i]), lagrangianRadii, binaries, escapers };
 }
