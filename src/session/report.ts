@@ -1,6 +1,5 @@
 /** How a session ended. */
 import { RunError } from '../errors.js';
-import { hasTerms } from '../nbody/run/settings.js';
 import type { Simulation } from '../nbody/run/simulation.js';
 
 export interface RunReport {
@@ -23,20 +22,11 @@ export class AccuracyError extends RunError {
   }
 }
 
-/**
- * The tree and leapfrog's block steps let a small part of the momentum go astray. On a fast orbit that alone changes the
- * energy, in proportion to the orbit's speed over the bodies' own, and does no harm to the system.
- */
-function toleranceOf({ settings, initialEnergy: { kinetic, internal } }: Simulation): number {
-  if (settings.regime !== 'collisionless' || !hasTerms(settings) || internal === 0) return settings.tolerance;
-  return settings.tolerance * Math.max(1, Math.sqrt(kinetic / Math.abs(internal)) / 10);
-}
-
 /** Throws if the run has lost an accuracy that was the program's to keep, and warns if it was the user's. */
 export function checkAccuracy(simulation: Simulation, report: RunReport, onNote: (message: string) => void): void {
-  const { coarse, eta, precision, gravity, regime, integrator } = simulation.settings;
+  const { coarse, eta, precision, gravity, regime, integrator, tolerance } = simulation.settings;
   const { relativeError } = report.energy;
-  if (!(relativeError > toleranceOf(simulation))) return;
+  if (!(relativeError > tolerance)) return;
   const cures = [
     `a smaller ${eta ? '--eta' : '--dt'}`,
     ...(gravity.startsWith('tree') ? ['a smaller --theta'] : []),

@@ -62,6 +62,8 @@ export interface Stepper {
   start(time: number, direction: Direction): Promise<void>;
   /** Takes up to `most` of its own steps, of those that end by `time`. Gives whether none is left. */
   advance(time: number, most: number): Promise<boolean>;
+  /** Waits for the steps that an `advance` with some left may have only queued, and throws any fault of theirs. */
+  settle?(): Promise<void>;
   /** Whether the table holds every body's position and velocity at just this time. */
   isAt(time: number): boolean;
   /** Once no step is left, brings every body to `time` exactly. That spoils the state for further steps. */

@@ -26,8 +26,11 @@ export interface Step {
   /** The time of the bodies' positions. */
   readonly time: number;
   readonly dt: number;
-  /** Numbers the step within its batch, for a fault to name. */
+  /** Numbers the steps since all were last known to be sound, for a fault to name. */
   readonly tag: number;
+  /** Whether another step comes just before it, and just after, with nobody looking at the bodies in between. */
+  readonly follows?: boolean;
+  readonly isFollowed?: boolean;
 }
 
 /** What every kernel of a step has. */
@@ -57,6 +60,8 @@ export interface SteppedBody {
 
 /** So many steps are queued at most, since a tag has 32 bits. */
 const longestBatch = 2 ** 24;
+/** The host waits for all of a batch but this share, which keeps the device busy until the next batch is queued. */
+const queuedShare = 1 / 4;
 
 export abstract class WholeSteps implements Stepper {
   progress: Progress = noProgress;
@@ -64,6 +69,8 @@ export abstract class WholeSteps implements Stepper {
   /** Holds the bodies' own gravity at their present positions, between steps. */
   protected readonly field: Field;
   private readonly dt: number;
+  /** Steps since the host last waited for all. */
+  private unsettled = 0;
   private readonly faults: DeviceBuffer<U32>;
   private readonly inspect: (step: Step, more: object) => void;
 
@@ -175,12 +182,31 @@ export abstract class WholeSteps implements Stepper {
     await this.check(() => undefined);
   }
 
+  /** Waits for the steps queued so far, of which the first to be tagged began after `whole` others. */
+  private checkSince(whole: number): Promise<void> {
+    return this.check((tag) => this.timeAfter(whole + tag + 1));
+  }
+
+  async settle(): Promise<void> {
+    await this.checkSince(this.whole - this.unsettled);
+    this.unsettled = 0;
+  }
+
   async advance(time: number, most: number): Promise<boolean> {
-    const { whole } = this;
+    const { whole, unsettled } = this;
     const left = Math.floor(stepsTo(this.progress, this.dt, time)) - whole;
     const count = Math.min(most, longestBatch, left);
-    for (let tag = 0; tag < count; tag++) await this.step(this.stepAfter(whole + tag, 1, tag));
-    await this.check((tag) => this.timeAfter(whole + tag + 1));
+    const queue = async (from: number, to: number): Promise<void> => {
+      for (let k = from; k < to; k++) {
+        await this.step({ ...this.stepAfter(whole + k, 1, unsettled + k), follows: k > 0, isFollowed: k < count - 1 });
+      }
+    };
+    // Ranks may exchange their bodies after any batch.
+    const goesOn = count < left && unsettled < longestBatch && this.forces.system.communicator.size === 1;
+    const awaited = goesOn ? count - Math.floor(queuedShare * count) : count;
+    await queue(0, awaited);
+    await Promise.all([this.checkSince(whole - unsettled), queue(awaited, count)]);
+    this.unsettled = awaited < count ? unsettled + count : 0;
     this.progress = { ...this.progress, ticks: { whole: whole + count } };
     return count === left;
   }

@@ -145,7 +145,10 @@ export class Course {
     let lookedAt = performance.now();
     for (;;) {
       const ranks = gatherValues(this.decomposition.communicator, { stop: signal?.aborted, batch: this.batch });
-      if (ranks.some(({ stop }) => stop)) return false;
+      if (ranks.some(({ stop }) => stop)) {
+        await this.engine.stepper.settle?.();
+        return false;
+      }
       const batch = Math.min(...ranks.map((rank) => rank.batch));
       const startedAt = performance.now();
       if (await this.takeSteps(until, batch)) {

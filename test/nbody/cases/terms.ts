@@ -26,6 +26,29 @@ export const drivenAt = (t: number) =>
   });
 
 export const termCases = {
+  'under steps for each body a cluster’s centre of mass keeps to its orbit': {
+    needs: ({ simd, subgroupWidth }) => simd || subgroupWidth === 32,
+    async run(device) {
+      // A harmonic field has no tides but a squeeze, so the centre of mass moves as one body would: on a circle.
+      const rows = cloudRows(12).map(([m, x, y, z]) => [m / 12, 0.3 * x + 100, 0.3 * y, 0.3 * z, 0, 100, 0]);
+      const options = {
+        gravity: direct({ softening: 0.03 }),
+        integrator: leapfrog({ eta: 0.5 }),
+        external: [({ x, y, z }) => x.mul(x).add(y.mul(y)).add(z.mul(z)).mul(0.5)],
+        precision: 'double',
+      };
+      const start = bodiesOf(rows);
+      const meanOf = (vectors, axis) =>
+        start.mass.reduce((sum, m, k) => sum + m * vectors[3 * k + axis], 0) / start.mass.reduce((sum, m) => sum + m);
+      const until = 0.25;
+      const end = await evolved(device, start, options, until);
+      for (const axis of [0, 1, 2]) {
+        const speed = meanOf(start.velocity, axis) * Math.cos(until) - meanOf(start.position, axis) * Math.sin(until);
+        assert.closeTo(meanOf(end.velocity, axis), speed, 2e-5);
+      }
+    },
+  },
+
   async 'a black hole pulls by Newton’s law within the softening length of a galaxy'(device) {
     const [radius, time] = [0.01, 1e-4];
     const halo = cloudRows(70).map(([, x, y, z]) => [1e-3, x + Math.sign(x), y, z]);
