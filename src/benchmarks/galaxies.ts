@@ -21,6 +21,7 @@ import { timeSteps } from './steps.js';
 const bySpline = tree({ softening: { 1: 0.1, 2: 0.03, 3: 0.03 }, softeningKind: 'spline' });
 const dt = 2 ** -10;
 const outputCount = 12;
+const usualSteps = 32;
 
 async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), 'virial-bench-'));
@@ -50,23 +51,40 @@ async function measureStep(device: Device, bodies: Bodies, name: string, gravity
   return { name, seconds, figures: { 'median error': errors.median, '99th percentile': errors.percentile99 } };
 }
 
-/** An output after every step, which leaves a write no time to hide in. `stepSeconds` is taken off. */
-function measureOutput(device: Device, bodies: Bodies, stepSeconds: number): Promise<Measurement> {
+/** The seconds that each output adds to a run with so many steps between them, and the bytes of a snapshot. */
+function timeOutputs(
+  device: Device,
+  bodies: Bodies,
+  stepSeconds: number,
+  between: number,
+): Promise<{ seconds: number; bytes: number }> {
   return inScratchFolder(async (folder) => {
     const simulation = await Simulation.create(device, bodies, { gravity: bySpline, integrator: leapfrog({ dt }) });
     try {
       // This compiles the log's kernels.
       await simulation.boundPart();
-      const outputs = { snapshots: join(folder, 'series'), log: join(folder, 'log.csv'), every: dt, onNote: () => {} };
-      const steps = outputCount - 1;
-      const whole = await secondsOf(() => Session.run(simulation, { until: steps * dt, ...outputs }));
+      const outputs = { snapshots: join(folder, 'series'), log: join(folder, 'log.csv'), onNote: () => {} };
+      const steps = between * (outputCount - 1);
+      const whole = await secondsOf(() =>
+        Session.run(simulation, { until: steps * dt, every: between * dt, ...outputs }),
+      );
       const { size } = await stat(join(folder, 'series', 'snapshot_0000.hdf5'));
-      const figures = { MB: size / 1e6, 'disk alone, s': (await diskSeconds(folder, 4 * size)) / 4 };
-      return { name: 'a snapshot and a log row', seconds: (whole - steps * stepSeconds) / outputCount, figures };
+      return { seconds: (whole - steps * stepSeconds) / outputCount, bytes: size };
     } finally {
       simulation.free();
     }
   });
+}
+
+/** With an output after every step a write has no time to hide in, and the disk sets the pace. A real run has more between. */
+async function measureOutput(device: Device, bodies: Bodies, stepSeconds: number): Promise<Measurement> {
+  const { seconds, bytes } = await timeOutputs(device, bodies, stepSeconds, 1);
+  const disk = (await inScratchFolder((folder) => diskSeconds(folder, 4 * bytes))) / 4;
+  const figures: Record<string, number> = { MB: bytes / 1e6, 'disk alone, s': disk };
+  if (isLargeGpu(device)) {
+    figures[`every ${usualSteps} steps, s`] = (await timeOutputs(device, bodies, stepSeconds, usualSteps)).seconds;
+  }
+  return { name: 'a snapshot and a log row', seconds, figures };
 }
 
 export async function* benchMerger(device: Device, size?: number): AsyncGenerator<Measurement> {

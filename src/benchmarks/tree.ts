@@ -5,6 +5,7 @@ import type { Bodies } from '../nbody/bodies/bodies.js';
 import { forceErrors } from '../nbody/run/force-errors.js';
 import { survey } from '../nbody/state/survey.js';
 import { plummer } from '../nbody/models/plummer.js';
+import { drawOnThreads } from '../nbody/models/threads.js';
 import { direct, tree } from '../nbody/run/options.js';
 import { prepare, setupFor } from '../nbody/run/prepare.js';
 import { TreeField } from '../nbody/gravity/tree/tree.js';
@@ -13,7 +14,8 @@ import type { Measurement } from './measurement.js';
 import { requireWithin } from './measurement.js';
 import { medianError, timeSteps } from './steps.js';
 
-const [softening, precision] = [0.01, 'single'] as const;
+const softening = 0.01;
+const precision = 'single';
 /** The angle at which the errors are no more than Bonsai's at its 0.5. */
 const fineTheta = 0.52;
 
@@ -70,7 +72,9 @@ export async function* benchTree(device: Device, size?: number): AsyncGenerator<
   if (size) return;
   const position = bodies.position.slice().fill(1e12, 0, 3);
   yield await measure(device, { ...bodies, position }, fineTheta, ', one at 1e12');
-  if (large) yield await measure(device, plummer({ n: 10 * bodies.n, seed: 1 }), fineTheta);
+  if (!large) return;
+  const many = await drawOnThreads('plummer', { n: 10 * bodies.n, seed: 1 });
+  for (const theta of [fineTheta, defaultTheta]) yield await measure(device, many, theta);
 }
 
 /** Steps by both solvers about the size at which `auto` changes from one to the other. */

@@ -33,6 +33,7 @@ export const capabilityKeys: KeysOf<Capabilities> = {
   float64: true,
   subgroupWidth: true,
   float64Matrix: true,
+  provesUniformity: true,
   simd: true,
   packBytes: true,
   packRegisters: true,

@@ -19,6 +19,8 @@ export interface Capabilities {
   readonly subgroupWidth: number;
   /** Subgroups have 32 lanes and a float64 matrix instruction: `subgroup.multiplyMatrices`. */
   readonly float64Matrix?: boolean;
+  /** Only `uniform` shows the compiler that threads agree; a subgroup's vote does not, even in a group of one subgroup. */
+  readonly provesUniformity?: boolean;
   /** Threads are whole cores with SIMD registers: packs are available, and barriers are slow. */
   readonly simd: boolean;
   /** The size of the widest pack, where that is more than 16 bytes. */

@@ -64,7 +64,7 @@ const hermiteStep = ['hermitePredict', 'tiledPairs', 'hermiteCorrect'];
 const jobs = {
   'direct-single': {
     prepare: directSteps(65_536, 'single'),
-    kernels: ['symmetricPairs', 'gatherSymmetric', 'kickAndDrift', 'kick'],
+    kernels: ['symmetricPairs', 'gatherSymmetric', 'turn'],
   },
   'direct-double': { prepare: directSteps(65_536, 'double'), kernels: ['symmetricPairs'] },
   'direct-few': { prepare: fewDirectSteps, kernels: ['tiledPairs'] },

@@ -24,6 +24,9 @@ const transferBytes = 2 ** 26;
 const smallRead = 2 ** 16;
 const errorKinds: GPUErrorFilter[] = ['validation', 'internal', 'out-of-memory'];
 
+/** Hears of each wait for the device, as a promise that never fails. */
+type OnWait = (work: Promise<unknown>) => void;
+
 export class WebgpuDriver implements Driver<GPUBuffer> {
   private readonly uniforms: GPUBuffer;
   private readonly slots = new DataView(new ArrayBuffer(launchesPerSubmission * slotBytes));
@@ -37,6 +40,7 @@ export class WebgpuDriver implements Driver<GPUBuffer> {
     /** For drawing straight from the buffers. Call `submit` first. */
     readonly device: GPUDevice,
     readonly capabilities: Capabilities,
+    private readonly onWait?: OnWait,
   ) {
     void device.lost.then(({ message }) => (this.failure = new RunError(`the WebGPU device was lost: ${message}`)));
     for (const kind of errorKinds) device.pushErrorScope(kind);
@@ -63,7 +67,9 @@ export class WebgpuDriver implements Driver<GPUBuffer> {
   private async settle(work: Promise<unknown>): Promise<void> {
     const scopes = errorKinds.map(() => this.device.popErrorScope().catch(() => null));
     for (const kind of errorKinds) this.device.pushErrorScope(kind);
-    const [outcome] = await Promise.allSettled([work]);
+    const settled = Promise.allSettled([work]);
+    this.onWait?.(settled);
+    const [outcome] = await settled;
     const [memory, ...others] = await Promise.all(scopes);
     const other = others.find((error) => error);
     if (memory)
@@ -186,17 +192,18 @@ const raisedLimits = [
   'maxComputeWorkgroupsPerDimension',
 ] as const;
 
-async function open(adapter: GPUAdapter, processors: number): Promise<WebgpuDriver> {
+async function open(adapter: GPUAdapter, processors: number, onWait?: OnWait): Promise<WebgpuDriver> {
   const wanted: GPUFeatureName[] = ['subgroups', 'float32-blendable'];
   const device = await adapter.requestDevice({
     requiredFeatures: wanted.filter((feature) => adapter.features.has(feature)),
     requiredLimits: Object.fromEntries(raisedLimits.map((limit) => [limit, adapter.limits[limit]])),
   });
   const { limits } = device;
-  return new WebgpuDriver(device, {
+  const capabilities: Capabilities = {
     float64: false,
     // Where the driver chooses the width for each kernel, only the least is certain.
     subgroupWidth: device.features.has('subgroups') ? Math.min(adapter.info.subgroupMinSize ?? 4, 64) : 0,
+    provesUniformity: true,
     simd: false,
     processors,
     watchdog: true,
@@ -207,11 +214,12 @@ async function open(adapter: GPUAdapter, processors: number): Promise<WebgpuDriv
     pageBytes: Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize),
     maxPages: limits.maxStorageBuffersPerShaderStage,
     memoryBytes: Infinity,
-  });
+  };
+  return new WebgpuDriver(device, capabilities, onWait);
 }
 
 /** WebGPU does not list its adapters, but gives a fast one and a frugal one, which may be the same. */
-export async function webgpuAdapters(gpu: GPU | undefined, advice: string): Promise<Adapter[]> {
+export async function webgpuAdapters(gpu: GPU | undefined, advice: string, onWait?: OnWait): Promise<Adapter[]> {
   const adapters: Adapter[] = [];
   for (const powerPreference of ['high-performance', 'low-power'] as const) {
     const adapter = await gpu?.requestAdapter({ powerPreference });
@@ -220,7 +228,7 @@ export async function webgpuAdapters(gpu: GPU | undefined, advice: string): Prom
     const name = device || description || `${vendor} ${architecture}`;
     const software = isFallbackAdapter || isSoftwareRenderer(name);
     if (adapters.some((known) => known.name === name)) continue;
-    adapters.push({ name, software, open: () => open(adapter, guessProcessors(vendor, software)) });
+    adapters.push({ name, software, open: () => open(adapter, guessProcessors(vendor, software), onWait) });
   }
   if (adapters.length === 0) throw new VirialError(advice);
   return adapters;

@@ -9,7 +9,20 @@
 import type { Scope } from '../../device/scope.js';
 import { withSpare } from '../../device/scope.js';
 import type { F32 } from '../../kernel/index.js';
-import { f32, input, kernel, loop, output, record, square, u32, variable, vec3f, when } from '../../kernel/index.js';
+import {
+  f32,
+  input,
+  kernel,
+  loop,
+  output,
+  record,
+  square,
+  u32,
+  variable,
+  vec3f,
+  vec4f,
+  when,
+} from '../../kernel/index.js';
 import { clear } from '../../parallel/clear.js';
 import { gridOver } from '../gravity/solver.js';
 import type { Groups } from '../gravity/tree/grouping.js';
@@ -57,7 +70,7 @@ const blankGroups = kernel(
   (args, { id }) => {
     when(id.lt(args.end).and(id.ge(args.counter.at(0))), () => {
       const box = { center: vec3f(0), allowance: f32(0), halfSides: vec3f(0), farAllowance: f32(0) };
-      args.groups.set(id, { box, first: u32(0), count: u32(0), region: u32(0), run: u32(0) });
+      args.groups.set(id, { box, first: u32(0), count: u32(0), region: u32(0), run: u32(0), lengths: vec4f(0) });
     });
   },
 );

@@ -3,6 +3,7 @@ import { forces } from '../../../src/nbody/run/forces.js';
 import { plummer } from '../../../src/nbody/models/plummer.js';
 import { direct, leapfrog, tree } from '../../../src/nbody/run/options.js';
 import { Simulation } from '../../../src/nbody/run/simulation.js';
+import { withLimits } from '../../conformance/execution.js';
 import { isSmallGpu, random } from '../../conformance/harness.js';
 import { bodiesOf, cloudRows, directSum, errors, failureOf, widestOf } from './reference.js';
 import { distance, evolved } from './stepping.js';
@@ -85,6 +86,16 @@ export const treeCases = {
         fresh.free();
       }
       simulation.free();
+    },
+  },
+
+  'a large GPU, which gives a node eight threads, builds the same tree': {
+    needs: ({ simd, subgroupWidth }) => !simd && subgroupWidth === 32,
+    async run(device) {
+      const cloud = cloudRows(sizeFor(device));
+      const bodies = bodiesOf(cloud.map((row, k) => (k % 5 ? row : [row[0], ...cloud[1].slice(1)])));
+      const on = (processors) => walk(withLimits(device, { processors }), bodies, { softening: 0.01 });
+      assert.deepEqual((await on(32)).acceleration, (await on(2)).acceleration);
     },
   },
 

@@ -42,9 +42,12 @@ export function countFlags(flags: Bool[], thread: Thread): { before: U32; total:
   const unpack = (word: U32): U32[] => flags.map((_, k) => word.shr(8 * k).and(255));
   const withTotals = (before: U32[], packed: U32): { before: U32; total: U32 }[] =>
     unpack(uniform(packed)).map((total, k) => ({ before: before[k], total }));
-  if (thread.groupSize === thread.capabilities.subgroupWidth) {
+  const { subgroupWidth, provesUniformity } = thread.capabilities;
+  if (thread.groupSize === subgroupWidth) {
     const votes = flags.map(subgroup.ballot);
-    return withTotals(votes.map(subgroup.rank), pack(votes.map(subgroup.count)));
+    if (provesUniformity) return withTotals(votes.map(subgroup.rank), pack(votes.map(subgroup.count)));
+    barrier();
+    return votes.map((vote) => ({ before: subgroup.rank(vote), total: subgroup.count(vote) }));
   }
   const { before, total } = groupSum(pack(flags.map((flag) => u32(flag))), thread);
   return withTotals(unpack(before), total);

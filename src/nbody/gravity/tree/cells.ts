@@ -6,7 +6,7 @@
  * the opening rule reads. All three are made from its children's, or in a leaf from its bodies.
  */
 import { DeviceBuffer } from '../../../device/buffer.js';
-import type { Kernel, Real, Type, U32, ValueOf, Vec2, Vec3 } from '../../../kernel/index.js';
+import type { Bool, Kernel, Real, Type, U32, ValueOf, Vec2, Vec3 } from '../../../kernel/index.js';
 import {
   dot,
   f32,
@@ -91,7 +91,8 @@ export function cellKernel({ system, law }: Forces, physics: Physics): CellKerne
   const { points, real, sum: wide, softeningType } = physics;
   const { ownSoftening } = system;
   const moments = momentsType(physics, ownSoftening);
-  return kernel('makeCells', parametersOf(physics, ownSoftening), (args, { id }) => {
+  return kernel('makeCells', parametersOf(physics, ownSoftening), (args, { id, capabilities }) => {
+    const unroll = capabilities.simd || capabilities.processors < 32 ? 1 : 4;
     const index = args.first.add(id);
     when(index.lt(args.end), () => {
       const node = args.nodes.at(index);
@@ -99,11 +100,14 @@ export function cellKernel({ system, law }: Forces, physics: Physics): CellKerne
       const from = select(isLeaf, node.start, firstChild(node.children).add(args.n));
       const to = from.add(select(isLeaf, node.count, childCount(node.children)));
       const offset = (a: Point, b: Point): Vec3<Real> => pairOf(a, b, softeningType(0)).motion[0];
-      const forMassive = (visit: (member: Point, place: U32) => void): void =>
-        loop(from, to, (place) => {
+      // The loops have no branches, so that a GPU has several members' loads under way at once.
+      const eachMember = (visit: (member: Point, isMassive: Bool, place: U32) => void): void => {
+        const visitAt = (place: U32): void => {
           const member = points.load(args.points, place);
-          when(member.mass.gt(0), () => visit(member, place));
-        });
+          visit(member, member.mass.gt(0), place);
+        };
+        loop(from, to, visitAt, { unroll });
+      };
 
       // Offsets from the heaviest member stay small, however far off the lighter ones are.
       const anchor = variable(points.load(args.points, from), 'anchor');
@@ -113,34 +117,45 @@ export function cellKernel({ system, law }: Forces, physics: Physics): CellKerne
       // A leaf reads its own cell here and ignores it, since any other might be in the making.
       const innerOf = (place: U32): Real[] =>
         select(isLeaf, zeros(real, moments.width), args.moments.at(select(isLeaf, index, place.sub(args.n))));
-      forMassive((member, place) => {
+      eachMember((member, isMassive, place) => {
         mass.increase(member.mass);
         anchor.set(select(member.mass.gt(anchor.mass), member, anchor));
         if (!member.softening) return;
-        greatest.set(greatest.max(member.softening));
-        least.set(least.min(select(isLeaf, member.softening, innerOf(place)[leastSoftening])));
+        const ownLeast = select(isLeaf, member.softening, innerOf(place)[leastSoftening]);
+        greatest.set(select(isMassive, greatest.max(member.softening), greatest));
+        least.set(select(isMassive, least.min(ownLeast), least));
       });
+      // A division would branch. The root keeps the least masses' reciprocals within range.
+      const inverseRoot = real(1).div(select(mass.gt(0), mass, 1).sqrt());
+      const shareOf = (member: Point): Real => member.mass.mul(inverseRoot).mul(inverseRoot);
+      /** A massless member stands at `point`, since it may be too far off for float32 to square. */
+      const offsetIf = (point: Point, member: Point, isMassive: Bool): Vec3<Real> =>
+        select(isMassive, offset(point, member), zeroLike(point.motion[0]));
       const shift = variable(zeroLike(anchor.motion[0]), 'shift');
-      forMassive((member) => shift.increase(offset(anchor, member).mul(member.mass.div(mass))));
+      eachMember((member, isMassive) => shift.increase(offsetIf(anchor, member, isMassive).mul(shareOf(member))));
       const position = anchor.motion[0].map((x, axis) =>
         anchor.lows.length > 0 ? wide(x).add(wide(anchor.lows[0].components[axis])) : wide(x),
       );
       const cell = points.narrow([mass, greatest], [position.add(shift.map(wide))]);
 
       const second = variable(zeros(real, 6), 'second');
-      const [radius, softSquares] = [variable(f32(0), 'radius'), variable(real(0), 'softSquares')];
-      forMassive((member, place) => {
-        const [apart, inner, share] = [offset(cell, member), innerOf(place), member.mass.div(mass)];
+      const radius = variable(f32(0), 'radius');
+      const softSquares = variable(real(0), 'softSquares');
+      eachMember((member, isMassive, place) => {
+        const apart = offsetIf(cell, member, isMassive);
+        const inner = innerOf(place);
+        const share = shareOf(member);
         second.set(products(apart).map((product, k) => second[k].add(product.add(inner[k]).mul(share))));
         const innerRadius = select(isLeaf, f32(0), args.tests.at(select(isLeaf, index, place.sub(args.n))).radius);
-        radius.set(radius.max(length(apart.map(f32)).add(innerRadius)));
+        const squared = dot(apart.map(f32), apart.map(f32), f32(1e-37));
+        radius.set(radius.max(squared.mul(squared.rsqrt()).add(innerRadius)));
         if (!member.softening) return;
         const mean = blend(
           square(member.softening),
           square(inner[leastSoftening]),
           select(isLeaf, real(1), inner[softShare]),
         );
-        softSquares.increase(mean.mul(share));
+        softSquares.increase(select(isMassive, mean.mul(share), 0));
       });
 
       const trace = second[0].add(second[1]).add(second[2]);
@@ -154,7 +169,7 @@ export function cellKernel({ system, law }: Forces, physics: Physics): CellKerne
       // The test is in float32, so the radius allows for the rounding of positions. The mean of ε² stands for a blend of
       // lengths only in a law that is smooth in ε².
       const center = cell.motion[0].map(f32);
-      const bound = radius.add(length(center).mul(2 ** -21));
+      const bound = radius.mul(1 + 2 ** -20).add(length(center).mul(2 ** -21));
       const size = f32(trace.add(spread));
       const blends = law === laws.plummer || law === laws.spline;
       const reach = root(mass, 5)

@@ -2,23 +2,29 @@
 import type { DeviceBuffer } from '../../../device/buffer.js';
 import { withSpare } from '../../../device/scope.js';
 import type { F32, U32, Vec4 } from '../../../kernel/index.js';
-import { f32, input, kernel, output, u32, vec4f, vec4u, when } from '../../../kernel/index.js';
+import { f32, input, kernel, loop, output, u32, vec4f, vec4u, when } from '../../../kernel/index.js';
 import { Scan } from '../../../parallel/scan.js';
 import type { Physics } from '../points.js';
 import type { Forces, Subset } from '../solver.js';
 import { gridOver } from '../solver.js';
 import type { Cells } from './cells.js';
 import type { Group, MeasureKernel } from './groups.js';
-import { cutRegions, groupType, measureKernel } from './groups.js';
+import { cutRegions, groupType, measureKernel, measuringLanes } from './groups.js';
 import { targetList } from './keys.js';
 import type { Octree } from './octree.js';
 import type { SliceKernel } from './slices.js';
 import { regionType, sliceKernel, slicingThreads } from './slices.js';
 import { cellCost, groupSize, judgingCost } from './tuning.js';
 
-const countUp = kernel('countUp', { numbers: output(u32), n: u32 }, ({ numbers, n }, { id }) =>
-  when(id.lt(n), () => numbers.set(id, id)),
-);
+/** With one number to a thread, starting the groups would take longer than the stores. */
+const countedPerThread = 8;
+
+const countUp = kernel('countUp', { numbers: output(u32), n: u32 }, ({ numbers, n }, { group, local, groupSize }) => {
+  const begin = group.mul(countedPerThread * groupSize).add(local);
+  loop(begin, begin.add(countedPerThread * groupSize).min(n), (index) => numbers.set(index, index), {
+    step: groupSize,
+  });
+});
 
 const markTargets = kernel(
   'markTargets',
@@ -99,7 +105,7 @@ export class Groups {
     const { device, n } = system;
     const targets = targetList(system);
     if (!subset) {
-      device.launch(countUp, gridOver(n + 1), { numbers: targets, n: n + 1 });
+      device.launch(countUp, gridOver(Math.ceil((n + 1) / countedPerThread)), { numbers: targets, n: n + 1 });
       return { targets, ranks: targets };
     }
     const ranks = system.scope.scratch.buffer('target ranks', u32, n + 1);
@@ -148,7 +154,11 @@ export class Groups {
   measure(first: number): void {
     const { system, softening } = this.forces;
     const args = { ...this.surroundings, ...this.buffers, first, n: system.n, theta: this.theta, softening };
-    system.device.launch(this.measuring, gridOver(this.most - first), args);
+    system.device.launch(
+      this.measuring,
+      gridOver((this.most - first) * measuringLanes(system.device.capabilities)),
+      args,
+    );
   }
 
   /** For a kernel that adds groups. */

@@ -1,12 +1,13 @@
 /**
  * Groups, the targets that share a walk.
  *
- * A region is a largest node of at most `regionSize` bodies. Its targets are cut into equal groups (`slices.ts`), so
+ * A region is a largest node of a few thousand bodies at most. Its targets are cut into equal groups (`slices.ts`), so
  * that groups are nearly full, and none in the outskirts can span the dense parts. The pull on a group, of which its
  * allowances are a part, is estimated from its ancestors, and so depends on no earlier step.
  */
-import type { F32, Kernel, U32, ValueOf, Vec3 } from '../../../kernel/index.js';
+import type { Capabilities, F32, Kernel, U32, ValueOf, Vec3 } from '../../../kernel/index.js';
 import {
+  barrier,
   bool,
   dot,
   f32,
@@ -18,6 +19,7 @@ import {
   record,
   select,
   square,
+  subgroup,
   u32,
   variable,
   vec3f,
@@ -38,13 +40,16 @@ import {
   softenedShare,
   widestGroup,
   widthPenalty,
-  regionSize,
+  regionSizeFor,
   steepParent,
   stragglerGroup,
 } from './tuning.js';
 
-/** `first` and `count` are a range of the list of targets. The `run` groups from this one on are neighbours. */
-export const groupType = record({ box: boxType, first: u32, count: u32, region: u32, run: u32 });
+/**
+ * `first` and `count` are a range of the list of targets. The `run` groups from this one on are neighbours. `lengths` begins
+ * with the least and the greatest of the targets' own softening lengths; the rest keeps groups aligned.
+ */
+export const groupType = record({ box: boxType, first: u32, count: u32, region: u32, run: u32, lengths: vec4f });
 export type Group = ValueOf<typeof groupType>;
 
 /** Runs do not overlap, and a group that starts none has a `run` of 0. */
@@ -62,7 +67,8 @@ export const cutRegions = kernel(
     regionCount: output(u32),
     nodeCount: u32,
   },
-  (args, { id }) => {
+  (args, { id, capabilities }) => {
+    const regionSize = regionSizeFor(capabilities);
     when(id.lt(args.nodeCount), () => {
       const node = args.nodes.at(id);
       const around = args.nodes.at(node.parent).count;
@@ -79,7 +85,14 @@ export const cutRegions = kernel(
           const [from, to] = [k, k.add(1)].map((edge) => edge.mul(targets).div(count));
           const box = { center: vec3f(0), allowance: f32(0), halfSides: vec3f(0), farAllowance: f32(0) };
           const run = select(k.rem(longestRun).eq(0), count.sub(k).min(longestRun), 0);
-          args.groups.set(slot.add(k), { box, first: first.add(from), count: to.sub(from), region: id, run });
+          args.groups.set(slot.add(k), {
+            box,
+            first: first.add(from),
+            count: to.sub(from),
+            region: id,
+            run,
+            lengths: vec4f(0),
+          });
         });
       });
     });
@@ -108,6 +121,9 @@ const parametersOf = (physics: Physics, ownSoftening: boolean) => ({
 });
 export type MeasureKernel = Kernel<ReturnType<typeof parametersOf>>;
 
+/** So many threads share the reading of a group's targets, which lie scattered over its region. */
+export const measuringLanes = ({ subgroupWidth }: Capabilities): number => Math.min(8, subgroupWidth || 1);
+
 /**
  * The kernel that gives each group its box and its allowances. With a `first` above 0 it takes only the pieces of split groups.
  * `anchors` are masses beyond the tree, each as its centre and mass, then its mean squared radius.
@@ -118,17 +134,35 @@ export function measureKernel(forces: Forces, physics: Physics): MeasureKernel {
   const { points } = physics;
   const greatestBonus = narrowBonus * (countsOnSoftening(forces) ? softenedShare : 1);
   return kernel('measureGroups', parametersOf(physics, ownSoftening), (args, thread) => {
-    const id = thread.id.add(args.first);
-    when(id.lt(args.counter.at(0)), () => {
+    const lanes = measuringLanes(thread.capabilities);
+    const id = thread.id.div(lanes).add(args.first);
+    const lane = thread.id.rem(lanes);
+    const isPresent = id.lt(args.counter.at(0));
+    // The least of a number is the greatest of its opposite.
+    const greatest = variable(
+      Array.from({ length: 8 }, () => f32(-3e38)),
+      'greatest',
+    );
+    const widened = (a: F32[], b: F32[]): F32[] => a.map((x, k) => x.max(b[k]));
+    const include = (slot: U32): void => {
+      const { motion, softening } = points.load(args.points, args.targets.at(slot));
+      const numbers = [...motion[0].components, softening ?? args.softening].map((x) => f32(x));
+      greatest.set(widened(greatest, [...numbers, ...numbers.map((x) => x.neg())]));
+    };
+    when(isPresent, () => {
+      const { first, count } = args.groups.at(id);
+      loop(first.add(lane), first.add(count), include, { step: lanes, unroll: 4 });
+    });
+    for (let distance = 1; distance < lanes; distance *= 2) {
+      greatest.set(widened(greatest, subgroup.shuffle(greatest.get(), subgroup.lane().xor(distance))));
+    }
+    // The others have read the group before one writes it.
+    if (lanes > 1) barrier();
+    when(isPresent.and(lane.eq(0)), () => {
       const group = args.groups.at(id);
-      const positionAt = (slot: U32): Vec3<F32> => points.load(args.points, args.targets.at(slot)).motion[0].map(f32);
-      const [low, high] = [variable(positionAt(group.first), 'low'), variable(positionAt(group.first), 'high')];
-      const include = (slot: U32): void => {
-        const position = positionAt(slot);
-        low.set(low.map((x, axis) => x.min(position.components[axis])));
-        high.set(high.map((x, axis) => x.max(position.components[axis])));
-      };
-      loop(group.first, group.first.add(group.count), include, { unroll: 8 });
+      const high = vec3f(greatest[0], greatest[1], greatest[2]);
+      const low = vec3f(greatest[4], greatest[5], greatest[6]).neg();
+      const lengths = vec4f(greatest[7].neg(), greatest[3], 0, 0);
       const center = low.add(high).mul(0.5);
       const halfSides = high
         .sub(low)
@@ -178,7 +212,7 @@ export function measureKernel(forces: Forces, physics: Physics): MeasureKernel {
         halfSides,
         farAllowance: totalMass.mul(tolerance),
       };
-      args.groups.set(id, { ...group, box });
+      args.groups.set(id, { ...group, box, lengths });
     });
   });
 }

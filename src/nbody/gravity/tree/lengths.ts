@@ -6,8 +6,8 @@
  * support they take Newton's law, which costs a third as much. Within the core the field is smooth, and fewer cells
  * need be opened.
  */
-import type { Bool, F32, InputArray, Real, U32, Vec2 } from '../../../kernel/index.js';
-import { bool, f32, loop, select, square, variable } from '../../../kernel/index.js';
+import type { Bool, F32, InputArray, Real, U32, Vec2, Vec4 } from '../../../kernel/index.js';
+import { bool, f32, select, square } from '../../../kernel/index.js';
 import type { LawShape } from '../laws.js';
 import { shapeOf } from '../laws.js';
 import type { Physics, Point } from '../points.js';
@@ -24,16 +24,13 @@ interface Walk {
   readonly physics: Physics;
 }
 interface WalkArguments {
-  readonly points: InputArray<unknown>;
   readonly moments: InputArray<Real[]>;
-  readonly targets: InputArray<U32>;
   readonly softening: Vec2<Real>;
 }
 
 interface Group {
   readonly box: Box;
-  readonly first: U32;
-  readonly count: U32;
+  readonly lengths: Vec4<F32>;
 }
 
 export const countsOnSoftening = ({ system, law }: Forces): boolean =>
@@ -56,18 +53,9 @@ export class GroupLengths {
     private readonly group: Group,
   ) {
     this.shape = shapeOf(walk.forces.law);
-    this.least = this.greatest = f32(args.softening.x);
-    if (!walk.forces.system.ownSoftening) return;
-    const least = variable(f32(1e30), 'least');
-    const greatest = variable(f32(0), 'greatest');
-    const include = (slot: U32): void => {
-      const length = f32(walk.physics.points.load(args.points, args.targets.at(slot)).softening as Real);
-      least.set(least.min(length));
-      greatest.set(greatest.max(length));
-    };
-    loop(group.first, group.first.add(group.count), include, { unroll: 8 });
-    this.least = least;
-    this.greatest = greatest;
+    const { ownSoftening } = walk.forces.system;
+    this.least = ownSoftening ? group.lengths.x : f32(args.softening.x);
+    this.greatest = ownSoftening ? group.lengths.y : this.least;
   }
 
   /** Whether some sources may take Newton's law. A target's pair with itself never does. */

@@ -6,8 +6,8 @@
  * at an angle near theta, and light ones at a wider angle. For a cell at distance d the pull counts as no more than that
  * of the whole mass at d, or a dense clump's pull on itself would excuse large errors in its orbit.
  */
-import type { Bool, F32, ValueOf, Vec3 } from '../../../kernel/index.js';
-import { bool, dot, f32, length, record, select, square, vec3f } from '../../../kernel/index.js';
+import type { Bool, F32, U32, ValueOf, Vec3 } from '../../../kernel/index.js';
+import { bool, dot, f32, length, record, select, square, u32, vec3f } from '../../../kernel/index.js';
 import type { Test } from './cells.js';
 import { cellCost, farAngle, farShare, nearBonus, nearestRatio, plainShare, widestAngle } from './tuning.js';
 
@@ -24,6 +24,8 @@ export interface Verdict {
   readonly asCell: Bool;
   readonly open: Bool;
 }
+
+const fates = ['far', 'asPoint', 'asCell', 'open'];
 
 /** Of a ball about the box's centre that holds it. */
 export const radiusOf = ({ halfSides }: Box): F32 => length(halfSides).max(1e-30);
@@ -75,17 +77,16 @@ export function judge(box: Box, cell: Test, mass?: F32, smoothing?: Smoothing, c
   const inverseCenters = centersSquared.max(least).rsqrt();
   const angle = radius.mul(inverseCenters);
   const truncation = mass?.mul(square(square(angle).mul(inverseCenters)));
-  let far = truncation
-    ? precise
-        .or(plain)
-        .and(angle.lt(farAngle))
-        .and(truncation.le(allowance.mul(farShare)))
-    : bool(false);
+  let isRemote = truncation ? angle.lt(farAngle).and(truncation.le(allowance.mul(farShare))) : bool(false);
   // The series is made along the line between the centres, so they must not coincide.
-  if (smoothing) far = far.and(smoothing.isShared).and(centersSquared.gt(square(smoothing.core).mul(1e-4)));
+  if (smoothing) isRemote = isRemote.and(smoothing.isShared).and(centersSquared.gt(square(smoothing.core).mul(1e-4)));
 
-  const worthwhile = cell.bodies.eq(0).or(cell.bodies.gt(cellCost));
-  const asPoint = plain.and(far.not());
-  const asCell = precise.and(worthwhile).and(plain.or(far).not());
-  return { far, asPoint, asCell, open: massive.and(far.or(plain).or(asCell).not()) };
+  // As a number, which a GPU compiles to fewer instructions than the same in logic. A leaf of few bodies is no bargain.
+  const isWorthwhile = cell.bodies.sub(1).ge(cellCost);
+  const fate = (name: keyof Verdict): U32 => u32(fates.indexOf(name));
+  const ifPrecise = select(isRemote, fate('far'), select(isWorthwhile, fate('asCell'), fate('open')));
+  const ifPlain = select(isRemote, fate('far'), fate('asPoint'));
+  const chosen = select(plain, ifPlain, select(precise, ifPrecise, fate('open')));
+  const is = (name: keyof Verdict): Bool => chosen.eq(fate(name));
+  return { far: is('far'), asPoint: is('asPoint'), asCell: is('asCell'), open: is('open').and(massive) };
 }

@@ -26,20 +26,21 @@ import {
 } from '../../../kernel/index.js';
 import { groupSizeFor, scanRange } from '../../../parallel/group-sum.js';
 import type { Physics } from '../points.js';
-import { regionSize, stragglerGroup } from './tuning.js';
+import { regionSizeFor, stragglerGroup } from './tuning.js';
 
 /** A range of the list of targets, and the number of groups that it is cut into. */
 export const regionType = record({ first: u32, targets: u32, groups: u32 });
 type Region = ValueOf<typeof regionType>;
 
-const mostBuckets = regionSize / 2;
+const mostBuckets = 1024;
 /** A region with more in one bucket keeps the curve's order, since comparing them all would take too long. */
 const fullestBucket = 256;
 /** A target's key is its coordinate, and then its index in the region. */
-const indexBits = Math.log2(regionSize);
-const coordinateBits = 20;
+const indexBits = 16;
+const coordinateBits = 10;
+const steps = 2 ** coordinateBits;
 
-export const slicingThreads = ({ capabilities }: Device): number => Math.min(128, groupSizeFor(capabilities));
+export const slicingThreads = ({ capabilities }: Device): number => groupSizeFor(capabilities);
 
 const parametersOf = ({ points }: Physics) => ({
   regions: input(regionType),
@@ -65,8 +66,7 @@ function shareOut(thread: Thread, count: U32, body: (item: U32, own: U32) => voi
 /** The box about all threads' positions. */
 function boundsOf(
   thread: Thread,
-  count: U32,
-  positionOf: (own: U32) => Vec3<F32>,
+  eachPosition: (include: (position: Vec3<F32>) => void) => void,
 ): { low: Vec3<F32>; sides: Vec3<F32> } {
   const bounds = shared(u32, 6, 'bounds');
   shareOut(thread, u32(6), (cell) => bounds.set(cell, 0));
@@ -75,8 +75,7 @@ function boundsOf(
     Array.from({ length: 6 }, () => f32(-3e38)),
     'greatest',
   );
-  shareOut(thread, count, (_, own) => {
-    const position = positionOf(own);
+  eachPosition((position) => {
     greatest.set([...position.components, ...position.neg().components].map((x, k) => x.max(greatest[k])));
   });
   barrier();
@@ -121,6 +120,36 @@ function partAround(group: U32, span: U32, parts: U32): U32 {
   return spanOf(firstOf(span).add(from), to.sub(from));
 }
 
+/** A thread's targets, with words that it keeps for each. Where they are few, those stay in registers. */
+class OwnTargets {
+  private readonly most: number;
+
+  constructor(
+    private readonly thread: Thread,
+    private readonly count: U32,
+  ) {
+    this.most = regionSizeFor(thread.capabilities) / thread.groupSize;
+  }
+
+  words(name: string): Omit<OutputArray<U32>, 'atomic'> {
+    return local(u32, this.most, name);
+  }
+
+  /** `index` is a target's in the region, and `own` among the thread's. */
+  each(body: (index: U32, own: U32) => void): void {
+    const { thread, count, most } = this;
+    if (most > 8) return shareOut(thread, count, body);
+    const fromOn = (own: number): void => {
+      const index = thread.local.add(own * thread.groupSize);
+      when(index.lt(count), () => {
+        body(index, u32(own));
+        if (own + 1 < most) fromOn(own + 1);
+      });
+    };
+    fromOn(0);
+  }
+}
+
 function sliceRegion(
   physics: Physics,
   rounds: number,
@@ -129,43 +158,63 @@ function sliceRegion(
   thread: Thread,
 ): void {
   const { first, targets, groups } = region;
-  const ownArray = (name: string): Omit<OutputArray<U32>, 'atomic'> => local(u32, regionSize / thread.groupSize, name);
-  const places = ownArray('places');
-  const keys = ownArray('keys');
+  const regionSize = regionSizeFor(thread.capabilities);
+  const mine = new OwnTargets(thread, targets);
+  const places = mine.words('places');
+  const cells = mine.words('cells');
   // A target's slot in the region; within a round, its bucket and its arrival there.
-  const slots = ownArray('slots');
+  const slots = mine.words('slots');
   const spans = shared(u32, regionSize / stragglerGroup, 'spans');
-  const starts = shared(u32, mostBuckets + 1, 'starts');
+  const starts = shared(u32, mostBuckets, 'starts');
   const bucketed = shared(u32, regionSize, 'bucketed');
   const isCrowded = shared(u32, 1, 'isCrowded');
-  const eachTarget = (body: (index: U32, own: U32) => void): void => shareOut(thread, targets, body);
   const positionOf = (own: U32): Vec3<F32> => physics.points.load(args.points, places.at(own)).motion[0].map(f32);
 
-  eachTarget((index, own) => {
+  mine.each((index, own) => {
     places.set(own, args.targets.at(first.add(index)));
     slots.set(own, 0);
   });
   shareOut(thread, groups, (group) => spans.set(group, groups));
   when(thread.local.eq(0), () => isCrowded.set(0, 0));
-  const { low, sides } = boundsOf(thread, targets, positionOf);
+  const { low, sides } = boundsOf(thread, (include) => mine.each((_, own) => include(positionOf(own))));
+  const scales = sides.map((side) => f32(steps).div(side.max(1e-30)));
+  mine.each((_, own) => {
+    const offset = positionOf(own).sub(low).components;
+    const [x, y, z] = offset.map((x, axis) =>
+      u32(
+        x
+          .mul(scales.components[axis])
+          .max(0)
+          .min(steps - 1),
+      ),
+    );
+    cells.set(own, x.or(y.shl(coordinateBits)).or(z.shl(2 * coordinateBits)));
+  });
   const { axisOf, lengths } = axesBy(sides);
-  const bucketsEach = u32(mostBuckets).div(groups).min(32);
+  const bucketsEach = u32(mostBuckets - 1)
+    .div(groups)
+    .min(32);
   const edges = groups.mul(bucketsEach).add(1);
+  // Slot s is in group floor(((s + 1) groups - 1) / targets). Half a unit more keeps rounding from moving it.
+  const perSlot = f32(1).div(f32(targets));
+  const groupAt = (slot: U32): U32 => u32(f32(slot.add(1).mul(groups)).sub(0.5).mul(perSlot));
 
   const sortSpans = (round: U32): void => {
-    const axis = axisOf(round);
-    const along = ({ x, y, z }: Vec3<F32>): F32 => select(axis.eq(0), x, select(axis.eq(1), y, z));
-    const origin = along(low);
-    const scale = f32(2 ** coordinateBits).div(along(sides).max(1e-30));
+    const shift = axisOf(round).mul(coordinateBits);
+    const coordinateOf = (index: U32, own: U32): U32 => {
+      const inSpace = cells
+        .at(own)
+        .shr(shift)
+        .and(steps - 1);
+      return rounds > 3 ? select(round.lt(3), inSpace, u32(f32(index.mul(steps)).mul(perSlot))) : inSpace;
+    };
+    const keyOf = (index: U32, own: U32): U32 => coordinateOf(index, own).shl(indexBits).or(index);
     shareOut(thread, edges, (bucket) => starts.set(bucket, 0));
     barrier();
-    eachTarget((index, own) => {
-      const inSpace = u32(along(positionOf(own)).sub(origin).mul(scale).max(0)).min(2 ** coordinateBits - 1);
-      const coordinate = rounds > 3 ? select(round.lt(3), inSpace, index.shl(coordinateBits).div(targets)) : inSpace;
-      const span = spans.at(slots.at(own).add(1).mul(groups).sub(1).div(targets));
-      const inSpan = coordinate.mul(countOf(span).mul(bucketsEach)).shr(coordinateBits);
+    mine.each((index, own) => {
+      const span = spans.at(groupAt(slots.at(own)));
+      const inSpan = coordinateOf(index, own).mul(countOf(span).mul(bucketsEach)).shr(coordinateBits);
       const bucket = firstOf(span).mul(bucketsEach).add(inSpan);
-      keys.set(own, coordinate.shl(indexBits).or(index));
       slots.set(own, bucket.shl(16).or(starts.atomic('add', bucket, 1)));
     });
     barrier();
@@ -174,18 +223,18 @@ function sliceRegion(
       when(count.gt(fullestBucket), () => isCrowded.atomic('or', 0, 1));
     };
     scanRange(thread, { first: u32(0), end: edges, start: u32(0), item: (bucket) => starts.at(bucket), emit });
-    eachTarget((_, own) => {
+    mine.each((index, own) => {
       const arrival = slots.at(own);
-      bucketed.set(starts.at(arrival.shr(16)).add(arrival.and(0xffff)), keys.at(own));
+      bucketed.set(starts.at(arrival.shr(16)).add(arrival.and(0xffff)), keyOf(index, own));
     });
     shareOut(thread, groups, (group) => {
       const span = spans.at(group);
       spans.set(group, partAround(group, span, partsOf(round, countOf(span), lengths)));
     });
     barrier();
-    eachTarget((_, own) => {
+    mine.each((index, own) => {
       const bucket = slots.at(own).shr(16);
-      const key = keys.at(own);
+      const key = keyOf(index, own);
       const start = starts.at(bucket);
       const end = starts.at(bucket.add(1)).min(start.add(fullestBucket));
       const slot = variable(start, 'slot');
@@ -195,7 +244,7 @@ function sliceRegion(
     barrier();
   };
   loop(0, rounds, sortSpans, { unroll: 1 });
-  when(isCrowded.at(0).eq(0), () => eachTarget((_, own) => args.targets.set(first.add(slots.at(own)), places.at(own))));
+  when(isCrowded.at(0).eq(0), () => mine.each((_, own) => args.targets.set(first.add(slots.at(own)), places.at(own))));
 }
 
 /** A group of the grid takes a region. For groups that may be split, a fourth round puts each in the curve's order. */

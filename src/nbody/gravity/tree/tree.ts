@@ -8,6 +8,7 @@ import type { Kernel } from '../../../kernel/index.js';
 import { input, kernel, output, tuple, u32, when } from '../../../kernel/index.js';
 import { subsetSummer } from '../direct/direct.js';
 import type { Quantity } from '../interaction.js';
+import { laws } from '../laws.js';
 import type { Physics } from '../points.js';
 import type { Field, Forces, Subset } from '../solver.js';
 import { gridOver, physicsFor } from '../solver.js';
@@ -135,7 +136,8 @@ export class TreeField implements Field {
     const { forces, physics, quantities, groups, values } = this;
     const { device, n } = forces.system;
     const { simd, watchdog, processors } = device.capabilities;
-    const shape = walkShapeFor(device.capabilities, physics.precision);
+    const isPlain = forces.law === laws.plummer && !forces.system.ownSoftening;
+    const shape = walkShapeFor(device.capabilities, physics.precision, isPlain);
     const depth = depthFor(trees.generations + Math.ceil(trees.roots / 64));
     const walk =
       this.walks.get(depth) ??

@@ -3,7 +3,7 @@
  * threads then count off, to place the families to push, and the far cells, near cells and points in a queue each. A queue
  * is served when it has an entry for every thread, and at the end.
  */
-import type { Real, Thread } from '../../../kernel/index.js';
+import type { Real, Thread, U32 } from '../../../kernel/index.js';
 import {
   barrier,
   loop,
@@ -22,9 +22,11 @@ import { Queue, countFlags } from './batches.js';
 import { takeFamilies } from './descent.js';
 import { GroupLengths } from './lengths.js';
 import { Meetings } from './meetings.js';
-import { leafSize } from './tuning.js';
 import type { Walk, WalkArguments } from './walk.js';
 import { judgeNode, pushRoots } from './walk.js';
+
+/** The queue takes in so many points for each thread at a time. The shared memory that it leaves is cache. */
+const pointsEach = 6;
 
 export function walkOnGpu(walk: Walk, args: WalkArguments, thread: Thread): void {
   const { physics, threads } = walk;
@@ -37,7 +39,7 @@ export function walkOnGpu(walk: Walk, args: WalkArguments, thread: Thread): void
     const stack = shared(u32, threads * walk.depth, 'stack');
     const farCells = new Queue(thread, 1);
     const nearCells = new Queue(thread, 1);
-    const nearPoints = new Queue(thread, leafSize);
+    const nearPoints = new Queue(thread, pointsEach);
     const work = variable(vec4u(0), 'work');
     const roots = pushRoots(args, (place, family) => when(local.eq(0), () => stack.set(place, family)));
     const top = variable(roots, 'top');
@@ -64,10 +66,18 @@ export function walkOnGpu(walk: Walk, args: WalkArguments, thread: Thread): void
       // Two turns in three find no points.
       when(withPoints.total.gt(0).or(top.eq(0)), () => {
         const { before, total } = groupSum(pointCount, thread);
-        loop(0, pointCount, (k) => nearPoints.put(before.add(k), firstPoint.add(k)), { unroll: 1 });
-        const added = uniform(total);
-        work.increase(vec4u(0, 0, 0, added));
-        nearPoints.serve(added, leastServed, (size, at) => meetings.nearPoints(size, at));
+        const found = uniform(total);
+        work.increase(vec4u(0, 0, 0, found));
+        const takeIn = (start: U32): void => {
+          const end = start.add(pointsEach * threads).min(found);
+          const put = (k: U32): void => nearPoints.put(k.sub(start), firstPoint.sub(before).add(k));
+          loop(before.max(start), before.add(pointCount).min(end), put, { unroll: 1 });
+          barrier();
+          nearPoints.serve(end.sub(start), leastServed, (size, at) => meetings.nearPoints(size, at));
+          barrier();
+        };
+        // Even with none, so that the last turn empties the queue.
+        loop(0, found.max(1), takeIn, { step: pointsEach * threads, unroll: 1 });
       });
       farCells.serve(far.total, leastServed, (size, at) => meetings.farCells(size, at));
       nearCells.serve(near.total, leastServed, (size, at) => meetings.nearCells(size, at));
