@@ -1,20 +1,21 @@
 // The time, traffic and memory of a leapfrog step over ranks, beside one rank's in the same run.
 //   mpirun -n 8 node bench/ranks.js direct|tree N cpu     a core each
 //   mpirun -n 2 node bench/ranks.js tree N cuda           on one GPU or several, with the time of a migration
-// Cores that share caches, clocks or memory slow each other down, so the CPU has two baselines: the first rank with all
-// the bodies while the others sleep, and every rank with all the bodies at once. The three take turns.
+// The two take turns, and the other ranks sleep while the first has all the bodies. On a GPU the tree's last line is for
+// bench/ranks-model.js.
 import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quantile } from '../dist/benchmarks/measurement.js';
 import { Simulation, direct, leapfrog, plummer, tree } from '../dist/entries/index-node.js';
 import { withRanks } from '../dist/entries/mpi.js';
-import { barrier, gatherValues, maxOverRanks } from '../dist/ranks/communicator.js';
+import { barrier, maxOverRanks } from '../dist/ranks/communicator.js';
+import { phasesOf } from './ranks-phases.js';
 import { watchCalls } from './ranks-watch.js';
 
 const [solver = 'direct', size = '65536', choice = 'cpu'] = process.argv.slice(2);
 const n = Number(size);
 const dt = 2 ** -10;
-const stepsPerDivision = 64;
+const stepsPerDivision = 32;
 const options = { gravity: { direct, tree }[solver]({ softening: 0.01 }), integrator: leapfrog({ dt }) };
 const median = (samples) => quantile(samples, 0.5);
 const milliseconds = (seconds) => `${Number((1000 * seconds).toPrecision(3))} ms`;
@@ -44,42 +45,55 @@ await withRanks(async (ranks) => {
   const held = device.allocatedBytes;
   const resident = 1024 * process.resourceUsage().maxRSS;
 
-  const whole =
-    isCpu || ranks.rank === 0 ? await Simulation.create(device, plummer({ n, seed: 1 }), options) : undefined;
+  const whole = ranks.rank === 0 ? await Simulation.create(device, plummer({ n, seed: 1 }), options) : undefined;
   const heldAlone = device.allocatedBytes - held;
   const steps = isCpu ? 1 : 10;
-  const times = { together: [], alone: [], spread: [] };
+  const times = { alone: [], spread: [] };
   for (let round = 0; round < (isCpu ? 3 : 5); round++) {
     barrier(communicator);
-    const together = isCpu ? gatherValues(communicator, await secondsAStep(whole, steps)) : [0];
-    times.together.push(median(together));
-    times.alone.push(most(await (ranks.rank === 0 ? secondsAStep(whole, steps) : sleep(1000 * together[0], 0))));
+    const nap = 900 * (times.alone.at(-1) ?? 0) * steps;
+    times.alone.push(most(await (whole ? secondsAStep(whole, steps) : sleep(nap, 0))));
     times.spread.push(most(await secondsAStep(spread, isCpu ? 3 : steps)));
   }
 
   const step = median(times.spread);
-  const efficiency = (seconds) =>
-    `${milliseconds(seconds)}, efficiency ${Math.round((100 * seconds) / ranks.size / step)}%`;
   const alone = median(times.alone);
   const lines = [
     `${solver}, N = ${n}, ${ranks.size} ranks on ${device.name}: ${times.spread.map(milliseconds).join(', ')} a step`,
     isCpu
-      ? `one rank alone: ${efficiency(alone)}; beside the others: ${efficiency(median(times.together))}`
+      ? `one rank alone: ${milliseconds(alone)}; the efficiency is ${Math.round((100 * alone) / ranks.size / step)}%`
       : `one rank alone: ${milliseconds(alone)}; the ranks take ${(step / alone).toPrecision(3)} times that`,
     `a rank receives ${megabytes(traffic)} a step, and holds ${megabytes(held)} on its device (one alone: ${megabytes(heldAlone)}), ${megabytes(resident)} in all`,
   ];
 
   if (ranks.rank === 0) console.log(lines.join('\n  '));
 
-  // A migration is all that the steps on either side of it take beyond two plain ones.
-  const moves = [];
-  for (let round = 0; solver === 'tree' && !isCpu && round < 3; round++) {
-    await secondsAStep(spread, stepsPerDivision - 1 - (spread.steps % stepsPerDivision) - 2);
-    const plain = most(await secondsAStep(spread, 2));
-    received = 0;
-    const extra = 2 * (most(await secondsAStep(spread, 2)) - plain);
-    moves.push(`${milliseconds(extra)} (${megabytes(received - 2 * traffic)})`);
+  if (solver === 'tree' && !isCpu) {
+    const phases = await phasesOf(ranks, device, () => secondsAStep(spread, 1));
+    const print = (line) => ranks.rank === 0 && console.log(line);
+    // A migration is all that the steps on either side of it take beyond two plain ones.
+    const moves = [];
+    while (moves.length < 3) {
+      await secondsAStep(spread, stepsPerDivision - 3 - (spread.steps % stepsPerDivision));
+      received = 0;
+      const plain = most(await secondsAStep(spread, 2));
+      const usual = received;
+      moves.push(2 * (most(await secondsAStep(spread, 2)) - plain));
+      print(
+        `  a migration: ${milliseconds(moves.at(-1))}, in which a rank receives ${megabytes(received - 2 * usual)}`,
+      );
+    }
+    const rounded = (seconds) => Number((1000 * seconds).toPrecision(3));
+    print(
+      JSON.stringify({
+        device: device.name,
+        ranks: ranks.size,
+        each: n / ranks.size,
+        alone: rounded(alone),
+        migration: rounded(median(moves)),
+        phases,
+      }),
+    );
   }
-  if (ranks.rank === 0 && moves.length > 0) console.log(`  migrations, with what a rank receives: ${moves.join(', ')}`);
   device.close();
 });

@@ -162,6 +162,11 @@ export class Device {
     return dispatch;
   }
 
+  /** @internal The reads and writes in `work` need not wait for the queued launches, which leave those buffers alone. */
+  aside<T>(work: () => T): T {
+    return this.driver.aside ? this.driver.aside(work) : work();
+  }
+
   /** Waits for all queued work, and reports any failure of it. */
   async finish(): Promise<void> {
     await this.driver.finish();

@@ -28,6 +28,8 @@ export interface Driver<Page = unknown> {
   makeCurrent?(): void;
   /** Host memory that the card reads and writes directly. It must be freed before `close`. */
   pinned?(bytes: number): HostMemory;
+  /** Lets the reads and writes in `work` pass the queued launches, and ends them before it returns. */
+  aside?<T>(work: () => T): T;
   /** A page's address, for a library that takes the card's own pointers. */
   addressOf?(page: Page): bigint;
   close(): void;

@@ -1,6 +1,6 @@
 /**
  * Carries runs of device buffers from rank to rank. Where the MPI library takes a GPU's pointers it is given those.
- * Otherwise the bytes pass through the host, in pinned memory if the device has any.
+ * Otherwise the bytes pass through the host, in pinned memory and beside its work if the device allows.
  */
 import type { DeviceBuffer } from '../device/buffer.js';
 import { elementBytes } from '../device/buffer.js';
@@ -47,7 +47,8 @@ export class Courier implements Resource {
     this.isDirect = communicator.takesAddresses(device.backend);
   }
 
-  private hostMemory(way: 'out' | 'in', size: number): Uint8Array {
+  /** At least so many bytes. Between two shipments they are free for other use. */
+  hostMemory(way: 'out' | 'in', size: number): Uint8Array {
     const known = this.memory[way];
     if (known && known.bytes.length >= size) return known.bytes;
     known?.free();
@@ -108,11 +109,18 @@ export class Courier implements Resource {
     const targets = shipments.map(({ to, received }) => ({ buffer: to, counts: received }));
     const outgoing = this.stage('out', sources);
     const incoming = this.stage('in', targets);
-    if (this.isDirect) await device.finish();
-    await Promise.all(outgoing.copies.map(({ buffer, first, data }) => buffer.readInto(data, first)));
-    meanwhile?.();
+    const readAll = (): Promise<unknown> =>
+      Promise.all(outgoing.copies.map(({ buffer, first, data }) => buffer.readInto(data, first)));
+    if (device.driver.aside) {
+      await device.finish();
+      meanwhile?.();
+      await device.aside(readAll);
+    } else {
+      await readAll();
+      meanwhile?.();
+    }
     communicator.transfer(outgoing.messages, incoming.messages);
-    for (const { buffer, first, data } of incoming.copies) buffer.write(data, first);
+    device.aside(() => incoming.copies.forEach(({ buffer, first, data }) => buffer.write(data, first)));
   }
 
   free(): void {

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { architectureIn } from '../../src/device/cuda/amd.js';
-import { attributes, calls, outOfMemory } from '../../src/device/cuda/driver.js';
+import { attributes, calls, nonBlocking, outOfMemory } from '../../src/device/cuda/driver.js';
 import { watchdogAttribute } from '../../src/device/cuda/nvidia.js';
 import { CL } from '../../src/device/opencl/api.js';
 import { GL } from '../../src/device/opengl/api.js';
@@ -54,6 +54,7 @@ describe.runIf(requireAll || folders.length > 0)('the bindings agree with the he
       CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: attributes.processors[0],
       CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: watchdogAttribute,
       CUDA_ERROR_OUT_OF_MEMORY: outOfMemory,
+      CU_STREAM_NON_BLOCKING: nonBlocking,
     };
     const shapes = Object.values(calls).map(([name, , parameters]) => takes(name, parameters));
     expect(complaints(['#include <cuda.h>', ...equal(constants), ...shapes])).toBe('');
@@ -66,6 +67,7 @@ describe.runIf(requireAll || folders.length > 0)('the bindings agree with the he
       hipDeviceAttributeWarpSize: attributes.warpSize[1],
       hipDeviceAttributeMultiprocessorCount: attributes.processors[1],
       hipErrorOutOfMemory: outOfMemory,
+      hipStreamNonBlocking: nonBlocking,
     };
     const others = readFileSync(new URL('../../src/device/cuda/amd.ts', import.meta.url), 'utf8').matchAll(
       /checked\(vendor, '(\w+)', '([^']*)'/g,

@@ -1,4 +1,4 @@
-/** The CUDA driver API and HIP's module API, which match call for call. All work goes to the default stream. */
+/** The CUDA driver API and HIP's module API, which match call for call. All work goes to the default stream, but for `aside`. */
 import type { LibraryHandle } from 'koffi';
 import type { Dialect } from '../../codegen/dialect.js';
 import { entryName, nameOf } from '../../codegen/dialect.js';
@@ -29,6 +29,10 @@ export const calls = {
   fill:           ['cuMemsetD8_v2', 'hipMemsetD8', 'void *, unsigned char, size_t'],
   upload:         ['cuMemcpyHtoD_v2', 'hipMemcpyHtoD', 'void *, void *, size_t'],
   download:       ['cuMemcpyDtoH_v2', 'hipMemcpyDtoH', 'void *, void *, size_t'],
+  uploadOn:       ['cuMemcpyHtoDAsync_v2', 'hipMemcpyHtoDAsync', 'void *, void *, size_t, void *'],
+  downloadOn:     ['cuMemcpyDtoHAsync_v2', 'hipMemcpyDtoHAsync', 'void *, void *, size_t, void *'],
+  createStream:   ['cuStreamCreate', 'hipStreamCreateWithFlags', 'void *, unsigned int'],
+  destroyStream:  ['cuStreamDestroy_v2', 'hipStreamDestroy', 'void *'],
   copy:           ['cuMemcpyDtoDAsync_v2', 'hipMemcpyDtoDAsync', 'void *, void *, size_t, void *'],
   loadModule:     ['cuModuleLoadData', 'hipModuleLoadData', 'void *, void *'],
   unloadModule:   ['cuModuleUnload', 'hipModuleUnload', 'void *'],
@@ -52,6 +56,9 @@ export const attributes = {
 
 /** The same status in both. */
 export const outOfMemory = 2;
+
+/** The same flag in both, for a stream that does not wait for the default one. */
+export const nonBlocking = 1;
 
 export type Api = Record<keyof typeof calls, Native<void>>;
 
@@ -107,6 +114,21 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
   const cleanups: (() => void)[] = [];
   const at = (page: Handle, offset: number): Handle => page + BigInt(offset);
 
+  let sideStream: Handle | undefined;
+  let isAside = false;
+  /** Whether a new buffer's zeros may still be queued, and so overwrite a copy that passes them. */
+  let isFilling = false;
+  const finish = (): void => {
+    api().synchronize(null);
+    isFilling = false;
+  };
+  function copyAside(copy: Native<void>, to: unknown, from: unknown, bytes: number): void {
+    if (isFilling) finish();
+    sideStream ??= handleFrom((out) => api().createStream(out, nonBlocking));
+    copy(to, from, bytes, sideStream);
+    api().synchronize(sideStream);
+  }
+
   adviseLargeArraysBy(askForHugePages);
   return {
     capabilities: {
@@ -129,6 +151,7 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
       try {
         const page = handleFrom((out) => api().allocate(out, bytes));
         api().fill(page, 0, bytes);
+        isFilling = true;
         return page;
       } catch (error) {
         throw error instanceof VirialError
@@ -137,8 +160,12 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
       }
     },
     free: (page) => api().free(page),
-    write: (page, offset, bytes) => api().upload(at(page, offset), bytes, bytes.length),
+    write(page, offset, bytes) {
+      if (isAside) copyAside(api().uploadOn, at(page, offset), bytes, bytes.length);
+      else api().upload(at(page, offset), bytes, bytes.length);
+    },
     read(page, offset, into) {
+      if (isAside) return copyAside(api().downloadOn, into, at(page, offset), into.length);
       askForHugePages(into);
       api().download(into, at(page, offset), into.length);
     },
@@ -172,9 +199,17 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
       const address = handleFrom((out) => api().allocatePinned(out, size, 0));
       return { bytes: new Uint8Array(koffi().view(address, size)), free: () => api().freePinned(address) };
     },
+    aside(work) {
+      isAside = true;
+      try {
+        return work();
+      } finally {
+        isAside = false;
+      }
+    },
     addressOf: (page) => page,
     makeCurrent: () => void api(),
-    finish: () => api().synchronize(null),
+    finish,
     time(work) {
       const [start, end] = [0, 1].map(() => handleFrom((out) => api().createEvent(out, 0)));
       const milliseconds = new Float32Array(1);
@@ -190,6 +225,7 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
       // After a kernel's fault every call fails until the context is released.
       try {
         api().synchronize(null);
+        if (sideStream) api().destroyStream(sideStream);
         for (const cleanup of cleanups) cleanup();
       } finally {
         current = undefined;

@@ -5,6 +5,7 @@
  * itself to the next that is not inside. All ranks get a coarse *outline*. Each then gets the boxes that are fine only
  * near its own outline, so a distant rank gets a few and a neighbour those along their common border.
  */
+import { startsOf } from '../../ranks/communicator.js';
 import { linkedBox } from './boxes.js';
 
 const { width } = linkedBox;
@@ -26,29 +27,35 @@ function radiusAt(boxes: Float32Array, at: number): number {
   return Math.sqrt(boxes[at + halfSides] ** 2 + boxes[at + halfSides + 1] ** 2 + boxes[at + halfSides + 2] ** 2);
 }
 
-/** In the order of their links, by a radix sort. */
-function alongCurve(words: Uint32Array): Float32Array {
+const digitBits = 11;
+const radix = 2 ** digitBits;
+
+/** Copies boxes in the order of their links, by a radix sort. `spare` has two words for each. */
+function sortAlongCurve(words: Uint32Array, into: Uint32Array, spare: Uint32Array): void {
   const count = words.length / width;
-  let order = new Uint32Array(count);
-  for (let box = 0; box < count; box++) order[box] = width * box;
-  for (let shift = 0; shift < 32; shift += 11) {
-    const starts = new Uint32Array(2049);
-    const sorted = new Uint32Array(count);
-    for (let k = 0; k < count; k++) starts[((words[order[k] + link] >>> shift) & 2047) + 1]++;
-    for (let digit = 1; digit < 2048; digit++) starts[digit] += starts[digit - 1];
-    for (let k = 0; k < count; k++) sorted[starts[(words[order[k] + link] >>> shift) & 2047]++] = order[k];
-    order = sorted;
-  }
-  const numbers = numbersOf(words);
-  const boxes = new Float32Array(words.length);
+  let order = spare.subarray(0, count);
+  let sorted = spare.subarray(count, 2 * count);
+  let allBits = 0;
   for (let box = 0; box < count; box++) {
-    for (let k = 0; k < link; k++) boxes[width * box + k] = numbers[order[box] + k];
+    order[box] = width * box;
+    allBits |= words[width * box + link];
   }
-  return boxes;
+  for (let shift = 0; shift < 32 - Math.clz32(allBits); shift += digitBits) {
+    const starts = new Uint32Array(radix + 1);
+    for (let at = link; at < words.length; at += width) starts[((words[at] >>> shift) & (radix - 1)) + 1]++;
+    for (let digit = 1; digit < radix; digit++) starts[digit] += starts[digit - 1];
+    for (let k = 0; k < count; k++) sorted[starts[(words[order[k] + link] >>> shift) & (radix - 1)]++] = order[k];
+    const done = sorted;
+    sorted = order;
+    order = done;
+  }
+  for (let box = 0; box < count; box++) {
+    const from = order[box];
+    for (let k = 0; k < link; k++) into[width * box + k] = words[from + k];
+  }
 }
 
-function levelAbove(inner: Float32Array): Float32Array {
-  const outer = new Float32Array(width * Math.ceil(inner.length / width / branching));
+function fillLevel(outer: Float32Array, inner: Float32Array): void {
   for (let at = 0; at < outer.length; at += width) {
     const first = branching * at;
     const end = Math.min(inner.length, first + branching * width);
@@ -56,21 +63,20 @@ function levelAbove(inner: Float32Array): Float32Array {
       let low = Infinity;
       let high = -Infinity;
       for (let box = first + axis; box < end; box += width) {
-        low = Math.min(low, inner[box] - inner[box + halfSides]);
-        high = Math.max(high, inner[box] + inner[box + halfSides]);
+        const center = inner[box];
+        const half = inner[box + halfSides];
+        if (center - half < low) low = center - half;
+        if (center + half > high) high = center + half;
       }
       outer[at + axis] = (low + high) / 2;
       outer[at + halfSides + axis] = (high - low) / 2 + (Math.abs(low) + Math.abs(high)) * 2 ** -22;
     }
-    let least = Infinity;
-    for (let box = first; box < end; box += width) least = Math.min(least, inner[box + allowance]);
-    outer[at + allowance] = least;
-    outer[at + farAllowance] = inner[first + farAllowance];
-    for (let box = first; box < end; box += width) {
-      outer[at + farAllowance] = Math.min(outer[at + farAllowance], inner[box + farAllowance]);
+    for (let k = allowance; k <= farAllowance; k++) {
+      let least = Infinity;
+      for (let box = first + k; box < end; box += width) if (inner[box] < least) least = inner[box];
+      outer[at + k] = least;
     }
   }
-  return outer;
 }
 
 export class Outline {
@@ -101,14 +107,25 @@ export class Outline {
 
 export class BoxHierarchy {
   /** From the finest boxes up to the one about all. */
-  private readonly levels: Float32Array[];
-  private readonly room: Uint32Array;
+  private levels: Float32Array[] = [];
+  /** For the levels, and for a list. Fresh memory at every step would cost more than the work on it. */
+  private memory = new Uint32Array();
+  private room = new Uint32Array();
 
   /** `words` are those of `boxesOf`. There may be none. */
-  constructor(words: Uint32Array) {
-    const levels = (this.levels = [alongCurve(words)]);
-    while (levels[levels.length - 1].length > width) levels.push(levelAbove(levels[levels.length - 1]));
-    this.room = new Uint32Array(levels.reduce((sum, { length }) => sum + length, 0));
+  build(words: Uint32Array): void {
+    const lengths = [words.length];
+    for (let count = words.length / width; count > 1; lengths.push(width * count)) count = Math.ceil(count / branching);
+    const starts = startsOf(lengths);
+    const total = starts[lengths.length];
+    if (this.memory.length < total) {
+      this.memory = new Uint32Array(2 * total);
+      this.room = new Uint32Array(2 * total);
+    }
+    sortAlongCurve(words, this.memory, this.room);
+    const levels = lengths.map((_, level) => numbersOf(this.memory).subarray(starts[level], starts[level + 1]));
+    for (let level = 1; level < levels.length; level++) fillLevel(levels[level], levels[level - 1]);
+    this.levels = levels;
   }
 
   private listed(isRefined: (boxes: Float32Array, at: number) => boolean): Uint32Array {
@@ -126,7 +143,7 @@ export class BoxHierarchy {
       }
       room[start + link] = (length - start) / width;
     };
-    if (room.length > 0) list(levels.length - 1, 0);
+    if (levels[0].length > 0) list(levels.length - 1, 0);
     return room.slice(0, length);
   }
 

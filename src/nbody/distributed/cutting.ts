@@ -8,7 +8,7 @@
 import { gridFor, isCpu } from '../../device/device.js';
 import { withSpare } from '../../device/scope.js';
 import { RunError } from '../../errors.js';
-import type { Bool, InputArray, Kernel, U32, ValueOf } from '../../kernel/index.js';
+import type { InputArray, Kernel, U32, ValueOf } from '../../kernel/index.js';
 import {
   bool,
   f32,
@@ -37,43 +37,47 @@ import { judge } from '../gravity/tree/opening.js';
 import type { System } from '../state/system.js';
 import { linkedBox } from './boxes.js';
 
-/** `place` counts among the cells of that rank's part. `link` is the cell's own there, once it has been opened. */
-const entryType = record({ node: u32, rank: u32, place: u32, link: u32 });
+/**
+ * `place` counts among the cells of that rank's part, and `link` is the cell's own there once it has been opened.
+ * `firstBox` opened its parent. No box before that one did, so none of their targets can reach it.
+ */
+const entryType = record({ node: u32, rank: u32, place: u32, link: u32, firstBox: u32 });
 const shut = 0xffffffff;
 
 /** The ledger has the searches that did not end; each rank's cells and bodies; and each generation's first entry and size. */
 const unfinished = 0;
 const firstCount = 1;
 
-function anyOpens(
+/** The first of the finest boxes from `first` on that opens a cell, or `end`. */
+function firstToOpen(
   boxes: InputArray<ValueOf<typeof linkedBox>>,
   first: U32,
   end: U32,
   cell: Test,
   cutoff?: number,
-): Bool {
+): U32 {
   const next = variable(first, 'next');
   const isFound = variable(bool(false), 'isFound');
   loopWhile(
-    () => next.lt(end),
+    () => next.lt(end).and(isFound.not()),
     () => {
       const { x, y, z, halfX, halfY, halfZ, allowance, farAllowance, link } = boxes.at(next);
       const box = { center: vec3f(x, y, z), halfSides: vec3f(halfX, halfY, halfZ), allowance, farAllowance };
       const { open } = judge(box, cell, undefined, undefined, cutoff);
       isFound.set(open.and(link.eq(1)));
-      next.set(select(isFound, end, next.add(select(open, u32(1), link))));
+      next.increase(select(open, u32(link.gt(1)), link));
     },
   );
-  return isFound;
+  return next.get();
 }
 
 const plantRoots = kernel(
   'plantRoots',
-  { entries: output(entryType), ledger: output(u32), own: u32, ranks: u32 },
+  { firstBoxes: input(u32), entries: output(entryType), ledger: output(u32), own: u32, ranks: u32 },
   (args, { id }) => {
     when(id.lt(args.ranks.sub(1)), () => {
       const rank = id.add(u32(id.ge(args.own)));
-      args.entries.set(id, { node: u32(0), rank, place: u32(0), link: u32(shut) });
+      args.entries.set(id, { node: u32(0), rank, place: u32(0), link: u32(shut), firstBox: args.firstBoxes.at(rank) });
       args.ledger.set(rank.mul(2).add(firstCount), 1);
       when(id.eq(0), () => args.ledger.set(args.ranks.mul(2).add(firstCount + 1), args.ranks.sub(1)));
     });
@@ -99,19 +103,26 @@ function openingKernel(cutoff?: number): Kernel<typeof openingParameters> {
       const { rank } = entry;
       const cell = args.tests.at(entry.node);
       const counts = rank.mul(2).add(firstCount);
+      const lastBox = args.firstBoxes.at(rank.add(1));
+      const firstBox = firstToOpen(args.boxes, entry.firstBox, lastBox, cell, cutoff);
       const listChildren = (): void => {
         const count = childCount(cell.link);
         const place = ledger.atomic('add', counts, count);
         const first = end.add(ledger.atomic('add', generation.add(3), count));
         loop(0, select(first.add(count).le(args.capacity), count, 0), (k) =>
-          entries.set(first.add(k), { node: firstChild(cell.link).add(k), rank, place: place.add(k), link: u32(shut) }),
+          entries.set(first.add(k), {
+            node: firstChild(cell.link).add(k),
+            rank,
+            place: place.add(k),
+            link: u32(shut),
+            firstBox,
+          }),
         );
         entries.set(index, { ...entry, link: place.mul(8).add(cell.link.and(7)) });
       };
       const listBodies = (): void =>
         entries.set(index, { ...entry, link: ledger.atomic('add', counts.add(1), cell.bodies) });
-      const isOpen = anyOpens(args.boxes, args.firstBoxes.at(rank), args.firstBoxes.at(rank.add(1)), cell, cutoff);
-      when(isOpen, () => when(cell.bodies.eq(0), listChildren, listBodies));
+      when(firstBox.lt(lastBox), () => when(cell.bodies.eq(0), listChildren, listBodies));
     };
     loop(begin.add(id), select(end.le(args.capacity), end, 0), visit, { step: args.stride });
     when(loopsRanOut(args.stride), () => ledger.atomic('add', unfinished, 1));
@@ -213,8 +224,10 @@ export class Cutter {
     const firstBoxes = scope.scratch.buffer('first boxes', u32, ranks + 1);
     const ledger = scope.scratch.buffer('cutting ledger', u32, withSpare(length));
     const starts = scope.scratch.buffer('part starts', vec4u, ranks + 1);
-    boxes.write(words);
-    firstBoxes.write(boxStarts);
+    device.aside(() => {
+      boxes.write(words);
+      firstBoxes.write(boxStarts);
+    });
 
     room.cells ||= ranks + Math.ceil(tree.nodeCount / 4);
     room.points ||= 4 * room.cells;

@@ -28,7 +28,7 @@ import { Cutter } from './cutting.js';
 import { Grafter } from './grafting.js';
 
 /** The share of the groups that walk while the boxes are traded. */
-const earlyShare = 0.6;
+const earlyShare = 0.35;
 
 /** A root as `Anchors` has it: its centre and mass, then its mean squared radius. */
 const rootWidth = 8;
@@ -56,6 +56,7 @@ const addWork = kernel('addWork', { work: output(vec4u), more: input(vec4u), cou
 export class EssentialTrees implements ListedForest {
   readonly values?: Field['values'];
   private readonly system: System;
+  private readonly hierarchy = new BoxHierarchy();
   private readonly cutter: Cutter;
   private readonly grafter: Grafter;
   private readonly readRoot: Kernel<ReturnType<typeof rootParameters>>;
@@ -107,7 +108,8 @@ export class EssentialTrees implements ListedForest {
   /** Gives the boxes that each other rank has listed for this one. */
   private tradeBoxes(words: Uint32Array): Uint8Array[] {
     const { communicator } = this.system;
-    const hierarchy = new BoxHierarchy(words);
+    const { hierarchy } = this;
+    hierarchy.build(words);
     const lists = gatherArrays(communicator, hierarchy.outline()).map((outline, rank) =>
       rank === communicator.rank ? undefined : bytesOf(hierarchy.near(new Outline(outline))),
     );

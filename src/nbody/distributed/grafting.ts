@@ -78,7 +78,7 @@ export class Grafter {
       return [firstPoints[k], firstCells[k], cellCount, cellShift, n + allCells + firstPoints[k] - firstCells[k]];
     });
     const places = scope.scratch.buffer('graft places', placeType, roots);
-    places.write(Uint32Array.from(rows));
+    device.aside(() => places.write(Uint32Array.from(rows)));
     const arrived = { arrivedTests: parts.tests, arrivedPoints: parts.points, arrivedMoments: parts.moments };
     const counts = { n, firstRoot: cells.nodeCount, roots, count };
     device.launch(this.kernel, gridOver(count), { ...arrived, ...tree, ...counts, places });

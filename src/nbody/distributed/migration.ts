@@ -7,18 +7,18 @@
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
 import { withSpare } from '../../device/scope.js';
-import type { HostArray } from '../../kernel/index.js';
+import { advised } from '../../io/large-arrays.js';
 import { u32 } from '../../kernel/index.js';
 import { gatherRows, scatterRows } from '../../parallel/rows.js';
-import type { Communicator } from '../../ranks/communicator.js';
-import { concatenate, startsOf } from '../../ranks/communicator.js';
+import type { Communicator, Message } from '../../ranks/communicator.js';
+import { startsOf } from '../../ranks/communicator.js';
 import type { System } from '../state/system.js';
 import { systemAfterMove } from '../state/system.js';
 import { BodyTable } from '../state/table.js';
 import type { Leavers } from './domains.js';
 import { holdingIn, parcelOfHolding } from './holdings.js';
 import type { Column, Rows } from './parcel.js';
-import { copyRows, indicesOf, pickColumn } from './parcel.js';
+import { copyRows, indicesOf } from './parcel.js';
 
 /** The massive bodies, and all. */
 type Counts = Pick<System, 'massive' | 'n'>;
@@ -46,16 +46,20 @@ class Stretch {
 
   /** The places that are here and not in `other`, less some rising ones. */
   beyond(other: Stretch, without: Rows = new Uint32Array()): Rows {
-    const found: number[] = [];
-    const list = (start: number, end: number): void => {
-      for (let place = start, next = countBelow(without, start); place < end; place++) {
-        if (without[next] === place) next++;
-        else found.push(place);
-      }
-    };
-    list(this.start, Math.min(this.end, other.start));
-    list(Math.max(this.start, other.end), this.end);
-    return Uint32Array.from(found);
+    const before = new Stretch(this.start, Math.min(this.end, other.start));
+    const after = new Stretch(Math.max(this.start, other.end), this.end);
+    return joined([before.without(without), after.without(without)]);
+  }
+
+  private without(rising: Rows): Rows {
+    const { start, end } = this;
+    const found = new Uint32Array(Math.max(0, end - start));
+    let count = 0;
+    for (let place = start, next = countBelow(rising, start); place < end; place++) {
+      if (next < rising.length && rising[next] === place) next++;
+      else found[count++] = place;
+    }
+    return found.subarray(0, count);
   }
 }
 
@@ -79,11 +83,22 @@ function joined(lists: readonly Rows[]): Rows {
   return all;
 }
 
-function planFor(communicator: Communicator, before: Counts, { places, ranks }: Leavers): Plan {
-  const { rank: here, size } = communicator;
-  // For each rank the massive bodies, and then the rest.
+/** For each rank the massive bodies that go to it, and then the rest. */
+function countGoing({ places, ranks }: Leavers, massive: number, size: number): Float64Array {
   const going = new Float64Array(2 * size);
-  for (let k = 0; k < places.length; k++) going[2 * ranks[k] + (places[k] < before.massive ? 0 : 1)]++;
+  for (let k = 0; k < places.length; k++) going[2 * ranks[k] + (places[k] < massive ? 0 : 1)]++;
+  return going;
+}
+
+/** Lists the leavers' places by rank. `next` says where each rank's run starts. */
+function listByRank({ places, ranks }: Leavers, next: Uint32Array, into: Rows): void {
+  for (let k = 0; k < places.length; k++) into[next[ranks[k]]++] = places[k];
+}
+
+function planFor(communicator: Communicator, before: Counts, leavers: Leavers): Plan {
+  const { places } = leavers;
+  const { rank: here, size } = communicator;
+  const going = countGoing(leavers, before.massive, size);
   const coming = communicator.transpose(going);
   const gains = [0, 0];
   coming.forEach((count, k) => (gains[k % 2] += count - going[k]));
@@ -103,7 +118,7 @@ function planFor(communicator: Communicator, before: Counts, { places, ranks }: 
   const next = startsOf(sent);
   const leaving = new Uint32Array(next[size]);
   leaving.set(joined(displaced), next[here]);
-  for (let k = 0; k < places.length; k++) leaving[next[ranks[k]]++] = places[k];
+  listByRank(leavers, Uint32Array.from(next), leaving);
 
   const taken = [0, 0];
   const arriving = joined(
@@ -118,21 +133,33 @@ function resized({ data, rowBytes }: Column, n: number): ArrayBufferView {
   const length = (n * rowBytes) / Numbers.BYTES_PER_ELEMENT;
   if (data.byteOffset === 0 && data.buffer.byteLength >= 1.05 * n * rowBytes)
     return new Numbers(data.buffer as ArrayBuffer, 0, length);
-  const larger = new Numbers(new ArrayBuffer(Math.ceil(1.25 * n) * rowBytes), 0, length);
+  const { buffer } = advised(new Uint8Array(Math.ceil(1.25 * n) * rowBytes));
+  const larger = new Numbers(buffer, 0, length);
   larger.set((data as Uint8Array).subarray(0, length));
   return larger;
 }
 
-function moveOnHost(communicator: Communicator, column: Column, plan: Plan): Column {
+/** `staging` has room for the rows that leave and those that come. */
+function moveOnHost(communicator: Communicator, column: Column, plan: Plan, staging: Uint8Array): Column {
+  const { rank: here } = communicator;
   const { rowBytes } = column;
-  const packed = pickColumn(column, plan.leaving);
-  const starts = startsOf(plan.sent);
-  const arrived = communicator.exchange(
-    plan.sent.map((_, k) => packed.subarray(starts[k] * rowBytes, starts[k + 1] * rowBytes)),
-  );
+  const runsOf = (bytes: Uint8Array, counts: number[]): (Message & { payload: Uint8Array })[] => {
+    const starts = startsOf(counts);
+    return counts.map((_, rank) => ({
+      rank,
+      payload: bytes.subarray(starts[rank] * rowBytes, starts[rank + 1] * rowBytes),
+    }));
+  };
+  const packed = staging.subarray(0, plan.leaving.length * rowBytes);
+  const arrived = staging.subarray(packed.length, packed.length + plan.arriving.length * rowBytes);
+  const sent = runsOf(packed, plan.sent);
+  const received = runsOf(arrived, plan.received);
+  copyRows(column.data, packed, rowBytes, plan.leaving);
+  received[here].payload.set(sent[here].payload);
+  communicator.transfer(sent.toSpliced(here, 1), received.toSpliced(here, 1));
   const data = resized(column, plan.n);
-  copyRows(concatenate(arrived), data, rowBytes, undefined, plan.arriving);
-  return { data: data as HostArray, rowBytes };
+  copyRows(arrived, data, rowBytes, undefined, plan.arriving);
+  return { data, rowBytes };
 }
 
 /** Fills each new column from its old one and from the other ranks. */
@@ -171,9 +198,12 @@ export async function migrate(
   const { device, communicator, table } = system;
   const plan = planFor(communicator, system, leavers);
   const onHost = { bodies: table.bodies, columns: Object.fromEntries(table.unclaimed) };
-  const moved = Object.entries(parcelOfHolding(onHost, index))
+  const parcel = parcelOfHolding(onHost, index);
+  const widest = Math.max(...Object.values(parcel).map(({ rowBytes }) => rowBytes));
+  const staging = system.lasting.courier.hostMemory('out', widest * (plan.leaving.length + plan.arriving.length));
+  const moved = Object.entries(parcel)
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, column]) => [name, moveOnHost(communicator, column, plan)] as const);
+    .map(([name, column]) => [name, moveOnHost(communicator, column, plan, staging)] as const);
   const rows = Object.fromEntries(moved);
   const { bodies, columns } = holdingIn(rows, onHost);
 

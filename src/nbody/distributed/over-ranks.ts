@@ -138,7 +138,7 @@ class MeshShares extends Ring {
 }
 
 /** Steps between divisions of space, after the first. With a step for each body, every largest step has one. */
-const stepsPerDivision = 64;
+const stepsPerDivision = 32;
 
 /** Each rank has a piece of a Hilbert curve, cut again and again so that all have the same work. */
 class Domains extends Ring implements Balancer {

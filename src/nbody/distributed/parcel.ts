@@ -34,6 +34,23 @@ export const mapColumns = (parcel: Parcel, make: (column: Column, name: string) 
 /** A list of rows' numbers. */
 export type Rows = Uint32Array;
 
+/** For rows of two words, as most are. A loop so short has many of its cache misses under way at once. */
+function gatherPairs(source: Int32Array, target: Int32Array, rows: Rows): void {
+  for (let k = 0; k < rows.length; k++) {
+    const at = 2 * rows[k];
+    target[2 * k] = source[at];
+    target[2 * k + 1] = source[at + 1];
+  }
+}
+
+function scatterPairs(source: Int32Array, target: Int32Array, rows: Rows): void {
+  for (let k = 0; k < rows.length; k++) {
+    const at = 2 * rows[k];
+    target[at] = source[2 * k];
+    target[at + 1] = source[2 * k + 1];
+  }
+}
+
 /** Copies the rows `read` of one array to the rows `written` of another. Without a list they are all in turn. */
 export function copyRows(
   from: ArrayBufferView,
@@ -47,6 +64,8 @@ export function copyRows(
   const [source, target] = [from, to].map(
     (data) => new Unit(data.buffer as ArrayBuffer, data.byteOffset, data.byteLength / Unit.BYTES_PER_ELEMENT),
   );
+  if (rowBytes === 8 && read && !written) return gatherPairs(source as Int32Array, target as Int32Array, read);
+  if (rowBytes === 8 && written && !read) return scatterPairs(source as Int32Array, target as Int32Array, written);
   const count = (read ?? written)?.length ?? 0;
   for (let row = 0; row < count; row++) {
     const start = (read ? read[row] : row) * width;
