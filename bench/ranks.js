@@ -75,14 +75,10 @@ await withRanks(async (ranks) => {
     const moves = [];
     while (moves.length < 3) {
       await secondsAStep(spread, stepsPerDivision - 3 - (spread.steps % stepsPerDivision));
-      received = 0;
       const plain = most(await secondsAStep(spread, 2));
-      const usual = received;
       moves.push(2 * (most(await secondsAStep(spread, 2)) - plain));
-      print(
-        `  a migration: ${milliseconds(moves.at(-1))}, in which a rank receives ${megabytes(received - 2 * usual)}`,
-      );
     }
+    print(`  migrations: ${moves.map(milliseconds).join(', ')}`);
     const rounded = (seconds) => Number((1000 * seconds).toPrecision(3));
     print(
       JSON.stringify({

@@ -116,6 +116,8 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
 
   let sideStream: Handle | undefined;
   let isAside = false;
+  /** A library that has had an address may still need the context as it ends, which is after `close`. */
+  let isLent = false;
   /** Whether a new buffer's zeros may still be queued, and so overwrite a copy that passes them. */
   let isFilling = false;
   const finish = (): void => {
@@ -207,7 +209,10 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
         isAside = false;
       }
     },
-    addressOf: (page) => page,
+    addressOf(page) {
+      isLent = true;
+      return page;
+    },
     makeCurrent: () => void api(),
     finish,
     time(work) {
@@ -229,7 +234,7 @@ function open(vendor: Vendor, unbound: Api, device: number): Driver<Handle> {
         for (const cleanup of cleanups) cleanup();
       } finally {
         current = undefined;
-        context.release();
+        if (!isLent) context.release();
       }
     },
   };
