@@ -30,34 +30,31 @@ const folder = mkdtempSync(join(tmpdir(), 'virial-'));
 await writeBodies(join(folder, 'bodies.csv'), bodies);
 const script = fileURLToPath(new URL('rebound.py', import.meta.url));
 process.on('exit', () => rmSync(folder, { recursive: true }));
-const timePeer = () =>
-  JSON.parse(execFileSync(process.env.PYTHON ?? 'python3', [script, join(folder, 'bodies.csv'), job]));
+const peer = JSON.parse(execFileSync(process.env.PYTHON ?? 'python3', [script, join(folder, 'bodies.csv'), job]));
 const device = await openDevice(process.env.DEVICE ?? 'cpu', { threads: 1 });
 
-/** @type {(precision: string) => number} The seconds of a step by `virial run`, as it reports them. */
-function timeRun(precision) {
-  const steps = 25;
+/** @type {(precision: string, steps: number) => number} The CPU seconds of a whole `virial run`. */
+function timeRun(precision, steps) {
+  const tellTime = 'process.on("exit", () => console.log(process.cpuUsage().user + process.cpuUsage().system))';
   const program = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-  const options = `--gravity direct --softening 0.01 --dt 0.0001 --steps ${steps} --precision ${precision} --threads 1`;
+  const physics = `--gravity direct --softening 0.01 --dt 0.0001 --steps ${steps} --precision ${precision}`;
+  const options = `${physics} --device ${device.backend} --threads 1`.split(' ');
   const words = [
+    '--import',
+    `data:text/javascript,${tellTime}`,
     program,
     'run',
     join(folder, 'bodies.csv'),
-    ...options.split(' '),
-    '--device',
-    device.backend,
-    '--json',
+    ...options,
   ];
-  return JSON.parse(execFileSync(process.execPath, words, { stdio: 'pipe' })).seconds.evolve / steps;
+  const printed = execFileSync(process.execPath, words, { stdio: 'pipe', encoding: 'utf8' });
+  return Number(printed.trim().split('\n').at(-1)) / 1e6;
 }
 
-let peer = timePeer();
-const throughRun = { single: Infinity, double: Infinity };
-// The two take turns, and each counts with its best.
-for (let round = 0; round < (job === 'direct' ? 3 : 0); round++) {
-  for (const precision in throughRun) throughRun[precision] = Math.min(throughRun[precision], timeRun(precision));
-  const again = timePeer();
-  if (again.seconds < peer.seconds) peer = again;
+/** @type {(precision: string) => number} A step is what a longer run takes more, each the best of three. */
+function timeStepOfRun(precision) {
+  const best = (steps) => Math.min(...[0, 1, 2].map(() => timeRun(precision, steps)));
+  return (best(41) - best(1)) / 40;
 }
 
 /** @type {(name: string, seconds: number, error: number) => void} */
@@ -91,11 +88,10 @@ if (job === 'ias15') {
     // That angle gives about the error of REBOUND's 0.5. Like REBOUND's time, ours is the best of several.
     const gravity = job === 'tree' ? tree({ softening: 0.01, theta: 0.95 }) : direct({ softening: 0.01 });
     const timings = [];
-    for (let k = 0; k < 3; k++) timings.push(await timeSteps(device, bodies, { gravity, precision }));
-    const seconds = Math.min(...timings.map((timing) => timing.seconds));
-    const error = medianError(bodies, 0.01, timings[0].acceleration);
-    print(`virial ${precision}`, seconds, error);
-    if (job === 'direct') print('  through virial run', throughRun[precision], error);
+    for (let k = 0; k < (job === 'tree' ? 3 : 1); k++)
+      timings.push(await timeSteps(device, bodies, { gravity, precision }));
+    const seconds = job === 'tree' ? Math.min(...timings.map((timing) => timing.seconds)) : timeStepOfRun(precision);
+    print(`virial ${precision}`, seconds, medianError(bodies, 0.01, timings[0].acceleration));
   }
 }
 device.close();

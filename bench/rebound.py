@@ -24,9 +24,9 @@ def simulation(softening):
 
 
 def seconds(work):
-    start = time.perf_counter()
+    start = time.process_time()
     work()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def softened_energy(sim, softening):
