@@ -20,6 +20,8 @@ import {
 } from '../dist/entries/index-node.js';
 
 const [job = 'direct', file] = process.argv.slice(2);
+/** This gives no more than the error of REBOUND's 0.5. */
+const theta = 0.95;
 const usual = {
   direct: () => unequalPlummer(8192),
   tree: () => plummer({ n: 100_000 }),
@@ -37,7 +39,8 @@ const device = await openDevice(process.env.DEVICE ?? 'cpu', { threads: 1 });
 function timeRun(precision, steps) {
   const tellTime = 'process.on("exit", () => console.log(process.cpuUsage().user + process.cpuUsage().system))';
   const program = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-  const physics = `--gravity direct --softening 0.01 --dt 0.0001 --steps ${steps} --precision ${precision}`;
+  const solver = job === 'tree' ? `tree --theta ${theta}` : 'direct';
+  const physics = `--gravity ${solver} --softening 0.01 --dt 0.0001 --steps ${steps} --precision ${precision}`;
   const options = `${physics} --device ${device.backend} --threads 1`.split(' ');
   const words = [
     '--import',
@@ -54,7 +57,8 @@ function timeRun(precision, steps) {
 /** @type {(precision: string) => number} A step is what a longer run takes more, each the best of three. */
 function timeStepOfRun(precision) {
   const best = (steps) => Math.min(...[0, 1, 2].map(() => timeRun(precision, steps)));
-  return (best(41) - best(1)) / 40;
+  const steps = job === 'tree' ? 10 : 40;
+  return (best(steps + 1) - best(1)) / steps;
 }
 
 /** @type {(name: string, seconds: number, error: number) => void} */
@@ -85,13 +89,9 @@ if (job === 'ias15') {
   }
 } else {
   for (const precision of ['single', 'double']) {
-    // That angle gives about the error of REBOUND's 0.5. Like REBOUND's time, ours is the best of several.
-    const gravity = job === 'tree' ? tree({ softening: 0.01, theta: 0.95 }) : direct({ softening: 0.01 });
-    const timings = [];
-    for (let k = 0; k < (job === 'tree' ? 3 : 1); k++)
-      timings.push(await timeSteps(device, bodies, { gravity, precision }));
-    const seconds = job === 'tree' ? Math.min(...timings.map((timing) => timing.seconds)) : timeStepOfRun(precision);
-    print(`virial ${precision}`, seconds, medianError(bodies, 0.01, timings[0].acceleration));
+    const gravity = job === 'tree' ? tree({ softening: 0.01, theta }) : direct({ softening: 0.01 });
+    const { acceleration } = await timeSteps(device, bodies, { gravity, precision });
+    print(`virial ${precision}`, timeStepOfRun(precision), medianError(bodies, 0.01, acceleration));
   }
 }
 device.close();

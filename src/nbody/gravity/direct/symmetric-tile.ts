@@ -8,6 +8,7 @@ import {
   shared,
   subgroup,
   sumOfLanes,
+  tuple,
   u32,
   variable,
   when,
@@ -157,6 +158,9 @@ export function tileOnCpu(physics: Physics, { perThread: size, unroll }: TileSha
   const reactions = local(real, size * width, 'reactions');
   loop(0, size * width, (cell) => reactions.setPack(cell, points.splat(real(0))), { step: lanes });
 
+  // Another core had the scratch last. Reaching it a target at a time would wait for each cache line in turn.
+  const targetSums = local(tuple(real, width), size, 'targetSums');
+
   const softening = points.splat(tile.softening);
   const sources = tile.n.sub(tile.firstSource).min(size);
   const firstPack = tile.firstSource.div(lanes);
@@ -179,7 +183,7 @@ export function tileOnCpu(physics: Physics, { perThread: size, unroll }: TileSha
       });
       reaction.forEach((value, k) => reactions.setPack(cell, value, k * lanes));
     });
-    targets.forEach(({ parts }, k) => tile.addToTarget(first.add(k), parts.map(sumOfLanes)));
+    targets.forEach(({ parts }, k) => targetSums.set(first.add(k), parts.map(sumOfLanes)));
   };
 
   // Against its own block a target meets only the sources after it, so there they go one by one.
@@ -188,6 +192,7 @@ export function tileOnCpu(physics: Physics, { perThread: size, unroll }: TileSha
   const together = select(isOwn, u32(0), targets.sub(targets.rem(unroll)));
   loop(0, together, (first) => meetTargets(first, unroll, u32(0)), { step: unroll });
   loop(together, targets, (first) => meetTargets(first, 1, select(isOwn, first.add(1), 0)));
+  loop(0, targets, (within) => tile.addToTarget(within, targetSums.at(within)));
   loop(0, sources, (within) => {
     const cell = within
       .div(lanes)
