@@ -92,7 +92,8 @@ export const treeCases = {
   'a large GPU, which gives a node eight threads, builds the same tree': {
     needs: ({ simd, subgroupWidth }) => !simd && subgroupWidth === 32,
     async run(device) {
-      const cloud = cloudRows(sizeFor(device));
+      // One region, whose size also depends on the device.
+      const cloud = cloudRows(device.backend === 'interpreter' ? 130 : 2000);
       const bodies = bodiesOf(cloud.map((row, k) => (k % 5 ? row : [row[0], ...cloud[1].slice(1)])));
       const on = (processors) => walk(withLimits(device, { processors }), bodies, { softening: 0.01 });
       assert.deepEqual((await on(32)).acceleration, (await on(2)).acceleration);
