@@ -8,10 +8,10 @@
 import type { DeviceBuffer } from '../device/buffer.js';
 import type { Device } from '../device/device.js';
 import { gridFor, isCpu } from '../device/device.js';
-import type { Bool, InputArray, OutputArray, U32, Uint64 } from '../kernel/index.js';
+import type { Bool, InputArray, Kernel, OutputArray, U32, Uint64 } from '../kernel/index.js';
 import { bool, breakLoop, input, kernel, loop, output, u32, u64, variable, when } from '../kernel/index.js';
 import { clear } from './clear.js';
-import type { Key, SortSchedule } from './sort-pass.js';
+import type { Key, ScatterParameters, SortSchedule } from './sort-pass.js';
 import { Passes, scheduleFor } from './sort.js';
 
 export type Half = 0 | 1;
@@ -80,8 +80,19 @@ const partOf = (keys: InputArray<Key>, first: U32): OutputArray<Key> =>
     set: (index: U32, key: Key) => (keys as OutputArray<Key>).set(first.add(index), key),
   }) as OutputArray<Key>;
 
+interface Kernels {
+  readonly count: Kernel<SortSchedule['count']['parameters'] & { from: typeof u32 }>;
+  readonly scatter: Kernel<
+    Omit<ScatterParameters, 'keys' | 'sortedKeys'> & {
+      keys: ScatterParameters['sortedKeys'];
+      from: typeof u32;
+      to: typeof u32;
+    }
+  >;
+}
+
 /** A schedule's kernels, reading the keys from place `from` on and writing them from place `to` on. */
-function kernelsOf({ count, scatter }: SortSchedule) {
+function kernelsOf({ count, scatter }: SortSchedule): Kernels {
   const { sortedKeys: keys, ...others } = scatter.parameters;
   return {
     count: kernel('countInHalf', { ...count.parameters, from: u32 }, (args, thread) =>
@@ -98,13 +109,13 @@ function kernelsOf({ count, scatter }: SortSchedule) {
 }
 
 /** Kept so that all sorts on a device share their compiled kernels. */
-const made = new WeakMap<SortSchedule, ReturnType<typeof kernelsOf>>();
+const made = new WeakMap<SortSchedule, Kernels>();
 
 export class SortInHalves {
   /** One word, which is not 0 if a tie was too long for the last sort. The keys and values are then undefined. */
   readonly failed: DeviceBuffer<U32>;
   private readonly digitBits: number;
-  private readonly kernels: ReturnType<typeof kernelsOf>;
+  private readonly kernels: Kernels;
   private readonly passes: Passes;
 
   constructor(

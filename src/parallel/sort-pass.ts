@@ -20,7 +20,7 @@ export function digitOf(key: Key, { shift, mask }: { shift: U32; mask: U32 }): U
 type Reads<V> = ReturnType<typeof input<V>>;
 type Writes<V> = ReturnType<typeof output<V>>;
 type CountParameters = typeof pass & { keys: Reads<Key>; counts: Writes<U32> };
-type ScatterParameters = typeof pass &
+export type ScatterParameters = typeof pass &
   Record<'values' | 'counts' | 'totals', Reads<U32>> & {
     keys: Reads<Key>;
     sortedKeys: Writes<Key>;

@@ -7,7 +7,7 @@
  * Kronecker deltas, and those up to the second include the moments S. Lengths are in units of |d| while they are made, and of the group's radius in the series, so that
  * no power of a distance can leave the range of float32.
  */
-import type { Real, Vec2, Vec3 } from '../../../kernel/index.js';
+import type { Real, Vec2 } from '../../../kernel/index.js';
 import { dot, square, vec3 } from '../../../kernel/index.js';
 import type { Quantity } from '../interaction.js';
 import type { Law } from '../laws.js';

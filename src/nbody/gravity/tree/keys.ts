@@ -61,7 +61,7 @@ function withDigit(key: Uint64, digit: U32, after: U32): Uint64 {
   return head.shl(3).or(Uint64.from(digit)).shl(bits).or(tail);
 }
 
-const commonOf = ({ position }: System) => ({
+const parametersOf = ({ position }: System) => ({
   position: input(position.type),
   /** The bits of each run's half side, and first the largest. */
   reaches: output(u32),
@@ -71,7 +71,7 @@ const commonOf = ({ position }: System) => ({
   keys: output(u64),
   n: u32,
 });
-type Common = ReturnType<typeof commonOf>;
+type Common = ReturnType<typeof parametersOf>;
 
 /** A thread of the measuring kernel takes several bodies, which leaves fewer atomics on the one largest reach. */
 const measuredPerThread = 8;
@@ -98,7 +98,7 @@ class Round {
     this.levels = Math.min(keyLevels, Math.floor((64 - otherBits) / 3));
     this.bits = 3 * this.levels + otherBits;
 
-    const common = commonOf(system);
+    const common = parametersOf(system);
     this.measure = kernel('measureRuns', common, (args, { group, local, groupSize }) => {
       const largest = variable(u32(0), 'largest');
       const begin = group.mul(measuredPerThread * groupSize).add(local);

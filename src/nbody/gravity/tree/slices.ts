@@ -87,7 +87,7 @@ function boundsOf(
 }
 
 /** The axis of a round: the longest side's first. Also the sides in that order, none of them much below the longest. */
-function axesBy(sides: Vec3<F32>): { axisOf(round: U32): U32; lengths: F32[] } {
+function axesBy(sides: Vec3<F32>): { axisOf: (round: U32) => U32; lengths: F32[] } {
   const { x, y, z } = sides;
   const rankOfX = u32(y.gt(x)).add(u32(z.gt(x)));
   const rankOfY = u32(x.ge(y)).add(u32(z.gt(y)));
