@@ -5,7 +5,7 @@
  * Where stars can collide, each group then tries its next step. No result depends on the order of the list.
  */
 import { isCpu } from '../../../../device/device.js';
-import type { Thread, U32 } from '../../../../kernel/index.js';
+import type { Arguments, Thread, U32 } from '../../../../kernel/index.js';
 import {
   barrier,
   bool,
@@ -45,7 +45,7 @@ export class Groups {
     this.parameters = { ...bodies.parameters, ...bodies.sources.parameters, ...store.parameters };
   }
 
-  get arguments() {
+  get arguments(): Arguments<Groups['parameters']> {
     return { ...this.bodies.state, ...this.bodies.sources.buffers, ...this.store.arguments };
   }
 

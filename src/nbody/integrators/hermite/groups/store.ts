@@ -9,7 +9,6 @@ import type { DeviceBuffer } from '../../../../device/buffer.js';
 import { isLargeGpu } from '../../../../device/device.js';
 import type { Arguments, Bool, F64, OutputArray, Traced, U32, ValueOf } from '../../../../kernel/index.js';
 import {
-  cube,
   dot,
   f32,
   f64,
