@@ -27,6 +27,13 @@ interface End {
   readonly counts: Shipment['sent'];
 }
 
+/** The runs of some ranks, which lie together from element `first` on. */
+interface Stretch {
+  readonly first: number;
+  readonly bytes: number;
+  readonly ranks: number[];
+}
+
 /** The messages of some ends, and the stretches of their buffers that must be copied to or from the host for them. */
 interface Staged {
   readonly messages: Message[];
@@ -61,10 +68,10 @@ export class Courier implements Resource {
   }
 
   /** The runs of other ranks, as those before this rank's own and those after it. */
-  private stretchesOf({ buffer, counts }: End): { first: number; bytes: number; ranks: number[] }[] {
+  private stretchesOf({ buffer, counts }: End): Stretch[] {
     const { rank, size } = this.communicator;
     const starts = startsOf(counts);
-    const between = (from: number, to: number) => ({
+    const between = (from: number, to: number): Stretch => ({
       first: starts[from],
       bytes: (starts[to] - starts[from]) * elementBytes(buffer.type),
       ranks: Array.from({ length: to - from }, (_, k) => from + k),
@@ -97,7 +104,7 @@ export class Courier implements Resource {
     return staged;
   }
 
-  /** `meanwhile` queues work for the device to do while the bytes travel. It must leave the shipments' buffers alone. */
+  /** `meanwhile` queues work for the device to do while the bytes travel. It must not change the shipments' buffers. */
   async ship(shipments: readonly Shipment[], meanwhile?: () => void): Promise<void> {
     const { communicator, device } = this;
     const { rank } = communicator;

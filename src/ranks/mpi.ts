@@ -134,7 +134,7 @@ export function openMpi(launch: Launch, pieceBytes = longestMessage): MpiCommuni
   const inFlight: Message[] = [];
 
   function transfer(sent: readonly Message[], received: readonly Message[]): void {
-    const piecesOf = (post: Native<void>, { rank: peer, payload }: Message) =>
+    const piecesOf = (post: Native<void>, { rank: peer, payload }: Message): ((request: Uint8Array) => void)[] =>
       Array.from({ length: Math.ceil(payload.length / pieceBytes) }, (_, k) => (request: Uint8Array) => {
         const length = Math.min(pieceBytes, payload.length - k * pieceBytes);
         post(pointerTo(payload) + BigInt(k * pieceBytes), length, byte, peer, 0, world, request);

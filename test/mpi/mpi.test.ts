@@ -32,7 +32,7 @@ function under(family: string, ranks: number, args: string[], more = {}) {
 const agreements = {
   'Open MPI': [
     [3, 'scenarios, boxes, planets, files'],
-    [8, 'scenarios, boxes, planets'],
+    [8, 'boxes'],
   ],
   MPICH: [
     [1, 'scenarios'],

@@ -4,12 +4,16 @@
  *
  * A box that reached from the outskirts to a dense centre would ask for much of every tree, and its walk would hold up the
  * rest. So groups share a box only if it is small, and a group that is itself wide is split. Those are at the edge of the
- * domain, or have strayed from it.
+ * domain, or have strayed from it. Strays about the corner of another rank's domain would enclose much of that, so a box
+ * whose centre is there must also be thin.
  */
 import type { Scope } from '../../device/scope.js';
 import { withSpare } from '../../device/scope.js';
-import type { F32 } from '../../kernel/index.js';
+import type { Arguments, F32, Traced } from '../../kernel/index.js';
 import {
+  Uint64,
+  select,
+  vec2u,
   f32,
   input,
   kernel,
@@ -30,6 +34,7 @@ import type { Group } from '../gravity/tree/groups.js';
 import { groupType } from '../gravity/tree/groups.js';
 import type { Box } from '../gravity/tree/opening.js';
 import { radiusOf } from '../gravity/tree/opening.js';
+import { domainKey } from './domains.js';
 
 /** A group that is just too wide gets so many pieces, and a wider one more. */
 const fewestPieces = 4;
@@ -40,6 +45,8 @@ const widerRun = 2.5;
 export interface Widest {
   readonly radius: number;
   readonly share: number;
+  /** The same for a box in another rank's domain. */
+  readonly strayShare: number;
 }
 
 /** Some four times the usual size of a group among `total` bodies. A GPU waits for its longest walk, and the CPU for their sum. */
@@ -48,17 +55,33 @@ export function widestFor(total: number, isPeriodic: boolean, isCpu: boolean): W
   return {
     radius: isPeriodic ? 14 * spacing : 1e18,
     share: Math.min(isCpu ? 0.3 : 0.12, 24 * spacing),
+    strayShare: Math.min(0.12, 24 * spacing),
   };
 }
 
-/** The square of a box's size over the widest. */
-function widthOf(box: Box, { radius, share }: Record<keyof Widest, F32>): F32 {
-  const squared = square(radiusOf(box));
+/** A box in another rank's domain may be this part of the widest thick, which is about as thick as a usual group. */
+const thickestStray = 1 / 8;
+
+/** The keys of the rank's own domain are from `firstKey` up to `endKey`. */
+const widest = { radius: f32, share: f32, strayShare: f32, firstKey: vec2u, endKey: vec2u, isPeriodic: u32 };
+export type Limits = Arguments<typeof widest>;
+
+/** The square of a box's size over the greatest that it may have. One about a run in its own domain may be `wider`. */
+function widthOf(box: Box, limits: Traced<typeof widest>, wider = 1): F32 {
+  const { radius, firstKey, endKey, isPeriodic } = limits;
+  const key = domainKey(box.center, isPeriodic.ne(0));
+  const isOwn = key
+    .lt(new Uint64(firstKey.x, firstKey.y))
+    .not()
+    .and(key.lt(new Uint64(endKey.x, endKey.y)));
+  const thickness = box.halfSides.x.min(box.halfSides.y).min(box.halfSides.z);
+  const ofStrays = radiusOf(box).max(thickness.div(thickestStray));
+  const squared = square(select(isOwn, radiusOf(box).div(wider), ofStrays));
+  const share = select(isOwn, limits.share, limits.strayShare);
   const byPull = squared.mul(box.allowance).div(square(share).mul(box.farAllowance).max(1e-37));
   return squared.div(square(radius)).max(byPull);
 }
 
-const widest = { radius: f32, share: f32 };
 /** The cells of the tally. */
 const piecesCell = 0;
 const boxesCell = 1;
@@ -139,7 +162,7 @@ const boxGroups = kernel(
         loop(id, id.add(run), (index) => isSplit.increase(u32(args.groups.at(index).count.eq(0))));
         eachInRun((box) => shared.set(around(shared, box)));
         when(
-          isSplit.gt(0).or(widthOf(shared, args).gt(widerRun ** 2)),
+          isSplit.gt(0).or(widthOf(shared, args, widerRun).gt(1)),
           () => eachInRun(add),
           () => add(shared, first),
         );
@@ -149,7 +172,7 @@ const boxGroups = kernel(
 );
 
 /** Splits the wide groups, and gives the boxes of all as words of `linkedBox`. The host waits once, unless the pieces are many. */
-export async function boxesOf({ device, scratch }: Scope, groups: Groups, limits: Widest): Promise<Uint32Array> {
+export async function boxesOf({ device, scratch }: Scope, groups: Groups, limits: Limits): Promise<Uint32Array> {
   const count = groups.most;
   const tally = scratch.buffer('box tally', u32, 2);
   for (let room = 1024 + (count >> 2); ;) {

@@ -142,7 +142,7 @@ const placeParts = kernel('placeParts', { ledger: input(u32), starts: output(vec
   args.starts.set(args.ranks, vec4u(cells, points, 0, 0));
 });
 
-const packingParameters = ({ ownSoftening }: System, physics: Physics, plain: Points) => ({
+const parametersOf = ({ ownSoftening }: System, physics: Physics, plain: Points) => ({
   entries: input(entryType),
   starts: input(vec4u),
   tests: input(testType),
@@ -157,11 +157,11 @@ const packingParameters = ({ ownSoftening }: System, physics: Physics, plain: Po
   ranks: u32,
   n: u32,
 });
-type PackingKernel = Kernel<ReturnType<typeof packingParameters>>;
+type PackingKernel = Kernel<ReturnType<typeof parametersOf>>;
 
 /** A cell that stays shut goes with no size, so that nothing can open it. */
 function packingKernel(system: System, physics: Physics, plain: Points): PackingKernel {
-  return kernel('packCells', packingParameters(system, physics, plain), (args, { id }) => {
+  return kernel('packCells', parametersOf(system, physics, plain), (args, { id }) => {
     const copyPoint = (from: U32, to: U32): void =>
       plain.store(args.packedPoints, to, physics.points.load(args.points, from));
     const [cells, points] = args.starts.at(args.ranks).components;

@@ -8,14 +8,20 @@ import { plus } from '../gravity/points.js';
 import type { Solver } from '../gravity/solver.js';
 import { gridOver } from '../gravity/solver.js';
 import { widestFor } from './boxes.js';
+import { boundsOf } from './domains.js';
 import { EssentialTrees } from './essential-tree.js';
 
-/** `total` gives the number of all ranks' bodies. */
+/** `now` gives the number of all ranks' bodies, and the first key of each rank's domain. */
 export const forestAmong =
-  (total: () => number): ForestMaker =>
+  (now: () => { total: number; cuts: readonly number[] }): ForestMaker =>
   (forces, physics) => {
-    const widest = widestFor(total(), forces.screening !== undefined, isCpu(forces.system.device));
-    return new EssentialTrees(forces, physics, forces.system.lasting.courier, widest);
+    const { device, communicator, lasting } = forces.system;
+    const isPeriodic = forces.screening !== undefined;
+    return new EssentialTrees(forces, physics, lasting.courier, () => {
+      const { total, cuts } = now();
+      const widest = widestFor(total, isPeriodic, isCpu(device));
+      return { ...widest, ...boundsOf(cuts, communicator.rank), isPeriodic: Number(isPeriodic) };
+    });
   };
 
 export const domainTree =

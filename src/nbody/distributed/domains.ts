@@ -1,8 +1,8 @@
 /** Domains for the tree: pieces of one Hilbert curve, cut so that each holds the same work. */
 import type { Device } from '../../device/device.js';
 import { withSpare } from '../../device/scope.js';
-import type { F32, Uint64, Vec3, Wide } from '../../kernel/index.js';
-import { f32, input, kernel, output, u32, u64, vec3f, when } from '../../kernel/index.js';
+import type { Bool, F32, Uint64, Vec3, Wide } from '../../kernel/index.js';
+import { bool, f32, input, kernel, output, select, u32, u64, vec3f, when } from '../../kernel/index.js';
 import { clear } from '../../parallel/clear.js';
 import { Compaction } from '../../parallel/compact.js';
 import { gatherRows } from '../../parallel/rows.js';
@@ -29,9 +29,9 @@ const chunk = 2 ** 17;
 /** A rank's work is measured in so many stretches of its own curve. They are compact, so few of them straddle a cut. */
 const stretchesFor = (ranks: number): number => Math.max(128, Math.min(2048, Math.ceil(2 ** 14 / ranks)));
 
-function domainKey(position: Vec3<F32>, isPeriodic: boolean): Uint64 {
+export function domainKey(position: Vec3<F32>, isPeriodic: Bool): Uint64 {
   const cell = position.components.map((x) => {
-    const part = isPeriodic ? x.add(0.5).sub(x.add(0.5).floor()) : x.div(openSide).add(0.5);
+    const part = select(isPeriodic, x.add(0.5).sub(x.add(0.5).floor()), x.div(openSide).add(0.5));
     const scaled = part.mul(2 ** levels);
     return u32(scaled.max(0).min(2 ** levels - 1));
   });
@@ -39,6 +39,12 @@ function domainKey(position: Vec3<F32>, isPeriodic: boolean): Uint64 {
 }
 
 const keyAt = (words: ArrayLike<number>, k: number): number => words[2 * k] + 2 ** 32 * words[2 * k + 1];
+
+/** The keys at which a rank's domain starts and ends, each as its two words. */
+export function boundsOf(starts: readonly number[], rank: number): Record<'firstKey' | 'endKey', [number, number]> {
+  const wordsOf = (key = 8 ** levels): [number, number] => [key % 2 ** 32, Math.floor(key / 2 ** 32)];
+  return { firstKey: wordsOf(starts[rank]), endKey: wordsOf(starts[rank + 1]) };
+}
 
 type Place = Pick<Frame, 'center' | 'length' | 'space'>;
 
@@ -48,7 +54,7 @@ async function keysOf(
   { center, length, space }: Place,
 ): Promise<Float64Array> {
   const domainKeys = kernel('domainKeys', { position: input(vec3f), keys: output(u64), n: u32 }, (args, { id }) => {
-    when(id.lt(args.n), () => args.keys.set(id, domainKey(args.position.at(id), space !== undefined)));
+    when(id.lt(args.n), () => args.keys.set(id, domainKey(args.position.at(id), bool(space !== undefined))));
   });
   const all = new Float64Array(positions.length / 3);
   const inside = new Float32Array(3 * Math.min(chunk, all.length));
@@ -111,7 +117,7 @@ export class DomainCutter {
   private compaction?: Compaction;
 
   constructor({ frame, vector }: System, { sources }: ListedTree) {
-    const keyOf = (position: Vec3<Wide>): Uint64 => domainKey(position.map(f32), frame.space !== undefined);
+    const keyOf = (position: Vec3<Wide>): Uint64 => domainKey(position.map(f32), bool(frame.space !== undefined));
     const ofTree = { position: input(sources.vector), order: input(u32), targets: input(u32) };
     const sampling = { ...ofTree, keys: output(u64), stretch: u32, n: u32 };
     this.sampleKeys = kernel('sampleKeys', sampling, (args, { id }) => {
@@ -151,7 +157,7 @@ export class DomainCutter {
     );
   }
 
-  async leavers(system: System, walked: ListedTree): Promise<Leavers> {
+  async leavers(system: System, walked: ListedTree): Promise<Leavers & { cuts: number[] }> {
     const { device, communicator, lasting, position, n } = system;
     const { scope } = lasting;
     const cuts = await this.cut(system, walked);
@@ -179,6 +185,6 @@ export class DomainCutter {
     gatherRows(device, { from: ranks, to: theirs, places, n: count });
     const found = (await theirs.read(0, count)) as Uint32Array;
     for (let k = 0; k < count; k++) found[k]--;
-    return { places: (await places.read(0, count)) as Uint32Array, ranks: found };
+    return { places: (await places.read(0, count)) as Uint32Array, ranks: found, cuts };
   }
 }

@@ -21,7 +21,7 @@ import type { Anchors, Groups } from '../gravity/tree/grouping.js';
 import type { Forest } from '../gravity/tree/tree.js';
 import type { System } from '../state/system.js';
 import { BoxHierarchy, Outline } from './box-hierarchy.js';
-import type { Widest } from './boxes.js';
+import type { Limits } from './boxes.js';
 import { boxesOf } from './boxes.js';
 import type { Parts } from './cutting.js';
 import { Cutter } from './cutting.js';
@@ -37,7 +37,7 @@ const spreadOfRoot = 4;
 /** Travels in one of the spare numbers. */
 const generationsOfRoot = 5;
 
-const rootParameters = ({ ownSoftening }: System, physics: Physics) => ({
+const parametersOf = ({ ownSoftening }: System, physics: Physics) => ({
   points: input(physics.points.type),
   moments: input(momentsType(physics, ownSoftening)),
   root: output(tuple(f32, rootWidth)),
@@ -59,7 +59,7 @@ export class EssentialTrees implements ListedForest {
   private readonly hierarchy = new BoxHierarchy();
   private readonly cutter: Cutter;
   private readonly grafter: Grafter;
-  private readonly readRoot: Kernel<ReturnType<typeof rootParameters>>;
+  private readonly readRoot: Kernel<ReturnType<typeof parametersOf>>;
   /** The most that any rank's tree has. */
   private generations = 0;
 
@@ -67,7 +67,7 @@ export class EssentialTrees implements ListedForest {
     { system, screening }: Forces,
     physics: Physics,
     private readonly courier: Courier,
-    private readonly widest: Widest,
+    private readonly limits: () => Limits,
   ) {
     // Points travel whole, where on the CPU they would lie interleaved.
     const plain = new Points(physics, { depth: 1, ownSoftening: system.ownSoftening, lanes: 1 });
@@ -76,7 +76,7 @@ export class EssentialTrees implements ListedForest {
     this.grafter = new Grafter(system, physics, plain);
     if (!isCpu(system.device))
       this.values = system.scope.buffer(tuple(physics.sum, physics.interaction.width), system.n);
-    this.readRoot = kernel('readRoot', rootParameters(system, physics), (args) => {
+    this.readRoot = kernel('readRoot', parametersOf(system, physics), (args) => {
       const { motion, mass } = physics.points.load(args.points, args.n);
       const spread = args.moments.at(0)[halfTrace].mul(2);
       args.root.set(0, [...[...motion[0].components, mass, spread].map(f32), f32(0), f32(0), f32(0)]);
@@ -141,7 +141,7 @@ export class EssentialTrees implements ListedForest {
   async walk(cells: Cells, groups: Groups, walk: Parameters<Forest['walk']>[2]): Promise<void> {
     const { values, generations } = this;
     const { device, scope } = this.system;
-    const words = await boxesOf(scope, groups, this.widest);
+    const words = await boxesOf(scope, groups, this.limits());
     const count = groups.most;
     const walkOwn = (first: number, end: number): void =>
       values && walk({ ...cells, generations, roots: 0 }, { first, end });

@@ -143,7 +143,9 @@ const stepsPerDivision = 32;
 /** Each rank has a piece of a Hilbert curve, cut again and again so that all have the same work. */
 class Domains extends Ring implements Balancer {
   readonly balancer = this;
-  private readonly forestOf = forestAmong(() => this.starts[this.communicator.size]);
+  /** The first key of each rank's domain. */
+  private cuts: readonly number[] = [];
+  private readonly forestOf = forestAmong(() => ({ total: this.starts[this.communicator.size], cuts: this.cuts }));
 
   override readonly gravity: Solver = (forces, quantities) => {
     const { forestOf } = this;
@@ -158,6 +160,7 @@ class Domains extends Ring implements Balancer {
     const positions = model.bodies.position ?? decode(inside, inside.data);
     const units = model.bodies.position ? job.frame : { ...job.frame, center: [0, 0, 0] as Frame['center'], length: 1 };
     const division = await divideSpace(communicator, job.device, positions, units);
+    this.cuts = division.starts;
     return super.sendOut(massiveFirst(deliver(communicator, rows, division)), model);
   }
 
@@ -169,7 +172,9 @@ class Domains extends Ring implements Balancer {
     const { system } = forces;
     const walked = listedTreesFor(forces, this.forestOf).ofAccelerations as ListedTree;
     const cutter = system.lasting.get('domain cutter', () => new DomainCutter(system, walked));
-    const moved = await migrate(system, this.index, await cutter.leavers(system, walked));
+    const { cuts, ...leavers } = await cutter.leavers(system, walked);
+    const moved = await migrate(system, this.index, leavers);
+    this.cuts = cuts;
     this.index = moved.index;
     return moved.system;
   }

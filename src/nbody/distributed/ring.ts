@@ -6,9 +6,10 @@
  * A buffer of points holds a visiting rank's in its first half and this rank's in its second, each filled out to one size.
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
-import type { Capabilities, HostArray } from '../../kernel/index.js';
+import type { Capabilities } from '../../kernel/index.js';
 import { input, kernel, output, select, u32, when } from '../../kernel/index.js';
-import { viewLike, bytesOf, gatherValues, passOn } from '../../ranks/communicator.js';
+import { gatherValues } from '../../ranks/communicator.js';
+import type { Shipment } from '../../ranks/courier.js';
 import { directField } from '../gravity/direct/direct.js';
 import type { Physics } from '../gravity/points.js';
 import { plus } from '../gravity/points.js';
@@ -35,11 +36,25 @@ interface Hops {
   settle?(hop: number): Promise<void>;
 }
 
+/** Takes `count` elements to the rank `distance` further round the ring, and brings as many from as far behind. */
+function aroundRing(
+  { communicator }: System,
+  from: DeviceBuffer,
+  to: DeviceBuffer,
+  count: number,
+  distance: number,
+): Shipment {
+  const { rank, size } = communicator;
+  const onlyFor = (peer: number): number[] => new Array<number>(size).fill(0).with((peer + size) % size, count);
+  return { from, to, sent: onlyFor(rank + distance), received: onlyFor(rank - distance) };
+}
+
 function symmetricHops({ system, physics, values, points, half }: Ring, tuning: Tuning): Hops {
   const { device, communicator, n } = system;
   const schedule = new SymmetricSchedule(system, physics, tuning, half);
   const { blocks } = schedule;
   const reactions = system.scope.buffer(values.type, half);
+  const returned = system.scope.buffer(values.type, half);
   const parameters = {
     scratch: output(physics.sum),
     values: output(values.type),
@@ -71,9 +86,8 @@ function symmetricHops({ system, physics, values, points, half }: Ring, tuning: 
       device.launch(gather, gridOver(half), { scratch, values, reactions, n, half });
     },
     async settle(hop) {
-      const onVisitors = await reactions.read();
-      reactions.write(viewLike(onVisitors, passOn(communicator, bytesOf(onVisitors), -hop)));
-      device.launch(addReactions, gridOver(n), { reactions, values, n });
+      await system.lasting.courier.ship([aroundRing(system, reactions, returned, half, -hop)]);
+      device.launch(addReactions, gridOver(n), { reactions: returned, values, n });
     },
   };
 }
@@ -141,18 +155,22 @@ export const ringField: Solver = (forces, quantities) => {
     },
   );
 
+  // One holds the visitors of this hop while the other gets those of the next.
+  const visitors = [0, 1].map(() => system.scope.buffer(layout.type, travelling));
+
   return {
     values: own.values,
     async evaluate() {
       device.launch(fill, gridOver(half), { properties, position, velocity, points, n, massive, half });
-      const receive = (sources: HostArray): HostArray => viewLike(sources, passOn(communicator, bytesOf(sources), 1));
-      let visitors = await points.read(0, travelling);
-      await own.evaluate();
-      visitors = receive(visitors);
+      const passOn = (from: DeviceBuffer, hop: number, meanwhile: () => void): Promise<void> =>
+        system.lasting.courier.ship([aroundRing(system, from, visitors[hop % 2], travelling, 1)], meanwhile);
+      // The direct sum only queues its work.
+      await passOn(points, 1, () => void own.evaluate());
       for (let hop = 1; hop <= hops.count; hop++) {
-        points.write(visitors);
-        hops.meet(hop);
-        if (hop < hops.count) visitors = receive(visitors);
+        const present = visitors[hop % 2];
+        present.copyTo(points);
+        if (hop < hops.count) await passOn(present, hop + 1, () => hops.meet(hop));
+        else hops.meet(hop);
         await hops.settle?.(hop);
       }
     },
