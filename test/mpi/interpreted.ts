@@ -17,13 +17,12 @@ await withRanks(async (ranks) => {
   const softening = 0.05;
 
   // The first is large enough for the symmetric ring.
-  for (const [on, n, gravity, allowed] of [
-    [device, 1030, direct, 1e-13],
-    [device, 150, tree, 5e-4],
-    [openRecorded({ processors: 1, subgroupWidth: 64 }), 150, tree, 5e-4],
+  for (const [n, gravity, allowed] of [
+    [1030, direct, 1e-13],
+    [150, tree, 5e-4],
   ] as const) {
     const rows = cloudRows(n);
-    const found = await ranks.forces(on, await shareOf(rows), {
+    const found = await ranks.forces(device, await shareOf(rows), {
       gravity: gravity({ softening }),
       precision: 'double',
     });

@@ -175,7 +175,7 @@ const boxGroups = kernel(
 export async function boxesOf({ device, scratch }: Scope, groups: Groups, limits: Limits): Promise<Uint32Array> {
   const count = groups.most;
   const tally = scratch.buffer('box tally', u32, 2);
-  for (let room = 1024 + (count >> 2); ;) {
+  for (let room = 64 + (count >> 2); ;) {
     const first = groups.most;
     const end = first + room;
     const boxes = scratch.buffer('own boxes', linkedBox, withSpare(end));
