@@ -29,7 +29,9 @@ test('auto is the CPU, and devices says why the others are missing', async () =>
   const { devices, missing } = JSON.parse((await virial('devices --json')).stdout);
   expect(devices).toMatchObject([{ backend: 'cpu' }]);
   const reason = expect.stringMatching(/optional package .* is missing; run npm install --include=optional$/);
-  expect(missing).toEqual(['cuda', 'hip', 'opencl', 'webgpu', 'opengl'].map((backend) => ({ backend, reason })));
+  expect(missing).toEqual(
+    ['cuda', 'hip', 'opencl', 'webgpu', 'opengl', 'native'].map((backend) => ({ backend, reason })),
+  );
 });
 
 test.each([

@@ -68,12 +68,12 @@ static void wake(Team *team) {
   pthread_cond_broadcast(&team->work);
 }
 
-// Takes and runs one run of groups, and gives their number.
+// Takes and runs one run of groups, and gives their number. Runs are short, since cores that are shared differ in speed.
 static uint32_t take(Team *team) {
   uint32_t left = atomic_load_explicit(&team->left, memory_order_relaxed), count;
   do {
     if (left == 0) return 0;
-    count = 1 + left / (4 * team->threads);
+    count = 1 + left / (64 * team->threads);
   } while (!atomic_compare_exchange_weak(&team->left, &left, left - count));
   const Launch *launch = team->launch;
   const uint32_t first = launch->groups - left;

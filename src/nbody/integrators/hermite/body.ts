@@ -236,14 +236,12 @@ export class HermiteBodies {
     const level = variable(state.levels.at(body), 'level');
     const step = this.stepAt(state, level);
     const rates = scaledRates(start, end, step);
-    const refinement = this.groups?.notice(state, body, level, rates, f64(step));
     const roundoff = this.physics.precision === 'double' ? 2 ** -53 : 2 ** -24;
     const tests = [stepTest(rates, this.eta, roundoff, rough)];
     // A strong, slow outside force would hide the encounters within a small system, so the pairs must pass by themselves.
-    if (ofTerms) {
-      const earlier = state.rates.at(body).slice(-ofPairs.length);
-      tests.push(stepTest(scaledRates(earlier, ofPairs, step), this.eta, roundoff, rough));
-    }
+    const pairRates = ofTerms ? scaledRates(state.rates.at(body).slice(-ofPairs.length), ofPairs, step) : rates;
+    if (ofTerms) tests.push(stepTest(pairRates, this.eta, roundoff, rough));
+    const refinement = this.groups?.notice(state, body, level, pairRates, f64(step));
     const passes = (ratio: Real): Bool =>
       tests.map((test) => test(refinement ? ratio.mul(rough(refinement)) : ratio)).reduce((a, b) => a.and(b));
 

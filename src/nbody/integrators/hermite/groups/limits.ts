@@ -29,7 +29,7 @@ export interface Limits {
   readonly most: number;
   /** The step inside a group, in radians of eccentric anomaly. */
   readonly anomalyStep: number;
-  /** Block steps in a close orbit are shorter by this factor, since their errors add up over its many turns. */
+  /** Block steps in a hard orbit are shorter by this factor, since their errors add up over its many turns. */
   readonly refinement: number;
 }
 
@@ -41,6 +41,9 @@ export const mostGrowth = 8;
 
 /** A pair that is not bound is a group only once it turns so many times faster than a bound one must. */
 export const passingFactor = 64;
+
+/** An orbit is hard if its mean motion is so many times the least of a group. */
+export const hardFactor = 8;
 
 /** The errors that these allow fall with eta about as Hermite's own do. */
 export function limitsFor(order: Order, eta: number, n: number): Limits {

@@ -9,6 +9,7 @@ import type { DeviceBuffer } from '../../../../device/buffer.js';
 import { isLargeGpu } from '../../../../device/device.js';
 import type { Arguments, Bool, F64, OutputArray, Traced, U32, ValueOf } from '../../../../kernel/index.js';
 import {
+  cube,
   dot,
   f32,
   f64,
@@ -28,7 +29,7 @@ import type { Regularization } from '../../stepper.js';
 import { cells } from '../clock.js';
 import type { Series } from '../scheme.js';
 import type { Limits } from './limits.js';
-import { mostPartners, passingFactor } from './limits.js';
+import { hardFactor, mostPartners, passingFactor } from './limits.js';
 
 /** A tidal tensor, as xx, yy, zz, xy, xz and yz. */
 const tideType = tuple(f32, 6);
@@ -149,7 +150,7 @@ export class GroupStore {
     const args = state as StepArguments;
     const [acceleration] = scaledRates.map((rate) => vec3d(rate));
     const mayTouch = dot(acceleration, acceleration).ge(square(args.touchingPull));
-    const isClose = isInCloseOrbit(scaledRates, square(step).mul(args.closeRate));
+    const { isClose, isHard } = orbitIn(scaledRates, square(step).mul(args.closeRate));
     const isWatched = args.standIn
       .at(body)
       .gt(0)
@@ -157,24 +158,27 @@ export class GroupStore {
     args.marks.set(markOf('claim', body), 0);
     args.marks.set(markOf('endedLevel', body), select(isWatched, endedLevel, noMark));
     when(isWatched, () => args.marks.set(markOf('listed', args.clock.atomic('add', cells.watched, 1)), body));
-    return select(isClose, f64(this.limits.refinement), 1);
+    return select(isHard, f64(this.limits.refinement), 1);
   }
 }
 
 /**
- * Whether a body's acceleration, jerk and snap are those of an orbit about one neighbour with M / r³ above `closeRate`.
- * That needs no search for the neighbour. All rates are in units of the step.
+ * Whether a body's acceleration, jerk and snap are those of an orbit about one neighbour with M / r³ above `closeRate`,
+ * and whether that orbit is hard. That needs no search for the neighbour. All rates are in units of the step.
  *
  * With u = v / r and its radial part α, j / |a| = u - 3α r̂, and the radial part of s / |a| is 6α² - 3 (u² - α²) + 2 M / r³.
  */
-function isInCloseOrbit(scaledRates: Series, closeRate: F64): Bool {
+function orbitIn(scaledRates: Series, closeRate: F64): { isClose: Bool; isHard: Bool } {
   const [acceleration, jerk, snap] = scaledRates.map((rate) => vec3d(rate));
   const perPullSquared = f64(1).div(dot(acceleration, acceleration).max(1e-200));
   const radialSquared = square(dot(acceleration, jerk).mul(perPullSquared)).mul(0.25);
   const transverseSquared = dot(jerk, jerk).mul(perPullSquared).sub(radialSquared.mul(4));
   const radialSnap = dot(acceleration, snap).mul(perPullSquared);
   const rate = radialSnap.sub(radialSquared.mul(6)).add(transverseSquared.mul(3)).mul(0.5);
-  const isBound = radialSquared.add(transverseSquared).lt(rate.mul(2));
+  // r / a
+  const overAxis = f64(2).sub(radialSquared.add(transverseSquared).div(rate.max(1e-200)));
   // Where a body's pulls cancel these ratios mean nothing. The cluster's own pull is about 1, and a close star's far more.
-  return perPullSquared.lt(1 / 16).and(rate.gt(select(isBound, closeRate, closeRate.mul(passingFactor ** 2))));
+  const isStrong = perPullSquared.lt(1 / 16);
+  const isClose = isStrong.and(rate.gt(select(overAxis.gt(0), closeRate, closeRate.mul(passingFactor ** 2))));
+  return { isClose, isHard: isClose.and(rate.mul(cube(overAxis)).gt(closeRate.mul(hardFactor ** 2))) };
 }
