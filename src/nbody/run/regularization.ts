@@ -12,9 +12,10 @@ import type { SimulationOptions } from './options.js';
 /** A body with this share of the mass is a sun. Its planets' phases matter, and a group may lose them. */
 const sunShare = 0.9;
 
-/** Whether the bodies are stars, of a cluster or a few of like mass. */
-export function areStars(regime: Regime, { n, principal, heaviest, totalMass }: Survey): boolean {
+/** Whether the bodies are stars, of a cluster or a few of like mass. Two alone lose nothing as a group. */
+export function areStars(regime: Regime, { n, massive, principal, heaviest, totalMass }: Survey): boolean {
   if (regime !== 'planetary') return regime === 'collisional';
+  if (n === 2 && massive === 2) return true;
   return principal === n && heaviest.mass[0] < sunShare * totalMass;
 }
 
@@ -57,24 +58,28 @@ const tightness = 4096;
 /** A pair is head-on if it would miss by less than this part of its distance. */
 const leastMiss = 1e-12;
 
-/** Whether two of a few stars are a binary far tighter than the rest, or fall straight at each other. */
+/** Whether two neighbours among a few stars are a binary far tighter than the rest, or fall straight at each other. */
 export function hasSingularPair({ sample, G, radius, totalGM }: Survey): boolean {
   const { n, mass, position, velocity } = sample;
   const between = (vectors: ArrayLike<number>, i: number, j: number): number[] =>
     [0, 1, 2].map((axis) => vectors[3 * j + axis] - vectors[3 * i + axis]);
   const acceleration = new Float64Array(3 * n);
+  const nearest = new Float64Array(n).fill(Infinity);
   const pairs: [number, number][] = [];
   for (let i = 0; i < n; i++) {
     for (let j = 0; j < n; j++) {
       if (i === j) continue;
       if (i < j) pairs.push([i, j]);
-      const strength = (G * mass[j]) / gap('position', sample, i, sample, j) ** 3;
+      const distance = gap('position', sample, i, sample, j);
+      const strength = (G * mass[j]) / distance ** 3;
+      nearest[i] = Math.min(nearest[i], distance);
       between(position, i, j).forEach((x, axis) => (acceleration[3 * i + axis] += strength * x));
     }
   }
   return pairs.some(([i, j]) => {
     const [x, y, z] = between(position, i, j);
     const distance = Math.hypot(x, y, z);
+    if (distance > Math.max(nearest[i], nearest[j])) return false;
     const pairGM = G * (mass[i] + mass[j]);
     const inverseAxis = 2 / distance - gap('velocity', sample, i, sample, j) ** 2 / pairGM;
     if (n > 3 && pairGM * inverseAxis ** 3 > (tightness ** 2 * totalGM) / radius ** 3) return true;

@@ -104,6 +104,13 @@ test.each([{}, { integrator: hermite4() }])(
   },
 );
 
+test('so does a light body that falls on a heavy one', async () => {
+  const start = bodiesOf(star(0.999), star(0.001, [2, 0, 0]));
+  const { bodies, error } = await evolved(device, start, 2 * Math.PI);
+  expect(error).toBeLessThan(1e-7);
+  expect(worstFrom(0, bodies, start)).toBeLessThan(1e-6);
+});
+
 test('a cold collapse runs through', async () => {
   const { error } = await evolved(device, uniformSphere({ n: 200, virialRatio: 0, seed: 3 }), 5);
   expect(error).toBeLessThan(1e-5);

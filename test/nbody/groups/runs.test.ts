@@ -5,6 +5,7 @@ import { openInterpreter } from '../../../src/device/interpreter.js';
 import { openDevice } from '../../../src/device/open.js';
 import { plummer } from '../../../src/nbody/models/plummer.js';
 import { solarSystem } from '../../../src/nbody/models/solar-system.js';
+import { figureEight, pythagorean } from '../../../src/nbody/models/three-body.js';
 import { readCheckpoint, writeCheckpoint } from '../../../src/nbody/run/checkpoint/checkpoint.js';
 import { findBinaries } from '../../../src/nbody/run/measure.js';
 import { direct, hermite6, ias15 } from '../../../src/nbody/run/options.js';
@@ -101,6 +102,12 @@ test('hard binaries do not flatter the energy error', async () => {
   expect(simulation.initialEnergy.total).toBeLessThan(-20);
   expect(change / (await simulation.energyError())).toBeCloseTo(0.25, 1);
   simulation.free();
+});
+
+test('a few stars with no tight or head-on pair keep IAS15', async () => {
+  for (const bodies of [figureEight(), pythagorean(), plummer({ n: 12 })]) {
+    expect((await evolved(device, bodies, 0)).settings.integrator).toBe('ias15');
+  }
 });
 
 test('planets and softened bodies have no groups, and asking for what cannot be had is an error', async () => {
