@@ -2,7 +2,7 @@
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import type { Regime } from '../bodies/bodies.js';
-import { placeBits } from '../integrators/hermite/groups/store.js';
+import { lackOf, placeBits } from '../integrators/hermite/groups/store.js';
 import type { Method } from '../integrators/method.js';
 import type { Regularization } from '../integrators/stepper.js';
 import type { Survey } from '../state/survey.js';
@@ -26,7 +26,7 @@ export function obstacleToGroups(device: Device, { n }: Survey, options: Simulat
   if (gravity?.softening || typeof gravity?.softeningKind === 'function') return "the law is not Newton's";
   if (forces?.length) return 'a further force would act inside the groups too';
   if (n > 2 ** placeBits) return `there are over ${(2 ** placeBits).toLocaleString('en')} bodies`;
-  return device.capabilities.float64 ? undefined : `${device.name} (${device.backend}) has no float64`;
+  return lackOf(device);
 }
 
 /** Such a pair's steps are about as many as all the block steps of a cluster without it. */

@@ -30,7 +30,7 @@ test.each([32, 128])('%i stars have the same bits with outputs, after a resume a
   await resumed.advance(0.5);
   expect(await resumed.bodies()).toEqual(whole.bodies);
   await expect(readCheckpoint(openInterpreter({ float64: false }), path, { precision: 'mixed' })).rejects.toThrow(
-    /need float64/,
+    /has no float64/,
   );
   resumed.free();
   threaded.close();

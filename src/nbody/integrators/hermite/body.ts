@@ -26,7 +26,7 @@ import { noteFault } from '../stepper.js';
 import type { Time } from './clock.js';
 import { cells, deepestLevel, phaseAt, shallowestAt, stepOf } from './clock.js';
 import { limitsFor } from './groups/limits.js';
-import { GroupStore } from './groups/store.js';
+import { GroupStore, lackOf } from './groups/store.js';
 import { isSmoothOver } from './look-ahead.js';
 import type { Order, Series } from './scheme.js';
 import { changesOver, evaluatedCount, predict, predictPath, scaledRates, stepTest } from './scheme.js';
@@ -77,7 +77,7 @@ export class HermiteBodies {
     const { system, terms } = forces;
     const { table, scope, position, velocity, properties, vector, wide, n } = system;
     this.physics = physicsFor(forces, order === 4 ? ['acceleration', 'jerk'] : ['acceleration', 'jerk', 'snap']);
-    if (regularization && system.device.capabilities.float64) {
+    if (regularization && !lackOf(system.device)) {
       const hasCollisions = events?.collisions !== undefined;
       this.groups = new GroupStore(system, regularization, limitsFor(order, this.eta, n), hasCollisions);
     }

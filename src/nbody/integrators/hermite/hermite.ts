@@ -17,6 +17,7 @@ import { cells, deepestLevel, fractionOf, timeOf, wordsOf } from './clock.js';
 import { firstSteps } from './first-steps.js';
 import { contactIn, earliestContact, eventOf } from './groups/contacts.js';
 import { Groups } from './groups/groups.js';
+import { lackOf } from './groups/store.js';
 import type { Order } from './scheme.js';
 import { evaluatedCount } from './scheme.js';
 
@@ -108,9 +109,8 @@ export class Hermite implements Stepper {
     const { frame } = this.bodies.forces.system;
     const { whole, low, high, deepest, hidden = 0 } = progress.ticks;
     if (!this.bodies.groups && (hidden > 0 || this.hasCollisions)) {
-      throw new VirialError(
-        'this run has regularised groups, which need float64; go on with it on a device that has that',
-      );
+      const lack = lackOf(this.bodies.forces.system.device);
+      throw new VirialError(`this run has regularised groups, but ${lack}; go on with it on another device`);
     }
     this.current = progress;
     const dt = (progress.direction * this.dt) / frame.time;

@@ -40,7 +40,7 @@ import type { GroupStore } from './store.js';
 import { reviewedWith } from './store.js';
 
 /** In one step a multiple's fastest star may cross it so many times, which keeps a launch short. */
-const mostCrossings = 1024;
+const mostCrossings = { usual: 1024, underWatchdog: 64 };
 
 const part = record({
   position: vec3d,
@@ -245,6 +245,8 @@ export class Review {
     when(hasChanged, () => this.keepOuterRates());
     this.measure(firstOf);
 
+    const { watchdog } = bodies.forces.system.device.capabilities;
+    const crossings = watchdog ? mostCrossings.underWatchdog : mostCrossings.usual;
     const lost = variable(reviewed.partnerCount.add(1), 'lost');
     this.eachPart(firstOf, (first) => {
       const { mass, count, place } = this.parts.at(first);
@@ -259,7 +261,7 @@ export class Review {
       deepen(bodies, state, level, (dt) => {
         const growth = growthSquared.sqrt().mul(dt);
         const isTooWide = reviewed.tide.mul(cube(size.add(growth))).gt(allowed);
-        return isTooWide.or(count.gt(2).and(hardness.sqrt().mul(dt).gt(size.mul(mostCrossings))));
+        return isTooWide.or(count.gt(2).and(hardness.sqrt().mul(dt).gt(size.mul(crossings))));
       });
       setLevel(u32(place), level);
       lost.set(lost.sub(1));
