@@ -19,8 +19,8 @@ SPEED = (1, 0, -1)
 ENERGY = (2, 1, -2)
 
 _NAMES: dict[Dimension, str] = {
-    LENGTH: "position center softening radius a binary_a pericenter semi_major_axis distance separation escape encounter "
-    "box half_mass_radius scale_length core_radius lagrangian_radii radii width",
+    LENGTH: "position center softening radius a pericenter semi_major_axis distance separation escape encounter "
+    "box half_mass_radius scale_length core_radius lagrangian_radii radii width binary_a",
     MASS: "mass primary_mass disc_mass enclosed_mass",
     ENERGY: "binding_energy",
     TIME: "time until every at dt period",

@@ -141,6 +141,21 @@ export const parallel = {
     sorter.free();
   },
 
+  'so does one of more keys than a tile holds': async (device) => {
+    const count = 4200;
+    const sorter = new SortInHalves(device, count);
+    const given = BigUint64Array.from(words(count, 5), (word) => BigInt(word >>> 24));
+    const plan = sorter.plan(8, 0);
+    const keys = device.buffer(u64, 2 * count);
+    const values = [device.buffer(u32, count), device.buffer(u32, count)];
+    keys.write(new Uint32Array(given.buffer), plan.startsIn * count);
+    values[plan.startsIn].write(Uint32Array.from(given.keys()));
+    sorter.sort(keys, values, count, plan);
+    const expected = [...given.keys()].sort((a, b) => Number(given[a] - given[b]));
+    assertSame(await values[0].read(), expected, 'the order');
+    sorter.free();
+  },
+
   'keys of all ones are not mistaken for the filling of the last tile': (device) =>
     checkSorts(device, u64, [{ count: 77, toBit: 8, shape: allOnes }]),
 

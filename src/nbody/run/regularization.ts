@@ -45,7 +45,7 @@ export function settleRegularization(
   const { name, regularizes } = run.method;
   const ofMethod = regularizes ? undefined : `${name} has no groups`;
   const ofLaw = run.isSoftened ? "the law is not Newton's" : undefined;
-  const obstacle = ofMethod ?? ofLaw ?? obstacleToGroups(device, survey, options);
+  const obstacle = ofLaw ?? obstacleToGroups(device, survey, options) ?? ofMethod;
   if (obstacle && regularize) throw new VirialError(`close encounters cannot be regularised: ${obstacle}`);
   const collides = regularizes && events?.collisions !== undefined;
   if (obstacle && collides) throw new VirialError(`${name} finds collisions in regularised groups, but ${obstacle}`);
