@@ -31,6 +31,8 @@ export interface Capabilities {
   readonly processors: number;
   /** The system may reset the device if a launch runs long, so schedules keep a thread under 30,000 turns of its loops. */
   readonly watchdog: boolean;
+  /** A thread that runs very long may be cut short, or cost the context, so a kernel with no bound on that must stay away. */
+  readonly shortThreadsOnly?: boolean;
   readonly maxThreads: number;
   readonly maxGroups: number;
   readonly sharedBytes: number;

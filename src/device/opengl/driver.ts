@@ -30,6 +30,8 @@ function capabilitiesOf(gl: Api): Capabilities {
       ? integer(GL.SM_COUNT_NV)
       : guessProcessors(name, isSoftwareRenderer(name)),
     watchdog: true,
+    // Mesa 22 ends a thread's loops after 65,535 turns, and NVIDIA's 580 has lost its context in such a kernel.
+    shortThreadsOnly: true,
     maxThreads: Math.min(integer(GL.MAX_COMPUTE_WORK_GROUP_INVOCATIONS), 1024),
     maxGroups: integerFrom((out) => gl.glGetIntegeri_v(GL.MAX_COMPUTE_WORK_GROUP_COUNT, 0, out)),
     sharedBytes: integer(GL.MAX_COMPUTE_SHARED_MEMORY_SIZE),

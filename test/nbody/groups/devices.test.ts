@@ -22,7 +22,7 @@ const timeOfContact = Math.sqrt(2e-4 ** 3 / 2) * (anomaly + Math.sin(anomaly));
 const agreesWithIas15 = (singles) => async (device) => {
   const start = groupsAmong(singles);
   const options = { events: { collisions: 'stop' }, regime: 'collisional' } as const;
-  if (/llvmpipe/.test(device.name))
+  if (device.capabilities.shortThreadsOnly)
     return expect(evolved(device, start, 1, { regularize: true })).rejects.toThrow(/loops/);
   const found = await evolved(device, start, 1, { ...options, integrator: { name: 'hermite6', eta: 0.4 } });
   expect(found.events).toMatchObject([{ kind: 'collision', id: 5n, other: 6n }]);

@@ -8,7 +8,6 @@
 import type { DeviceBuffer } from '../../../../device/buffer.js';
 import type { Device } from '../../../../device/device.js';
 import { isLargeGpu } from '../../../../device/device.js';
-import { isSoftwareRenderer } from '../../../../device/driver.js';
 import type { Arguments, Bool, F64, OutputArray, Traced, U32, ValueOf } from '../../../../kernel/index.js';
 import {
   cube,
@@ -75,8 +74,7 @@ export type GroupArguments = Traced<typeof groupParameters>;
 /** What keeps a device from having groups, if anything. */
 export function lackOf({ name, backend, capabilities }: Device): string | undefined {
   if (!capabilities.float64) return `${name} (${backend}) has no float64`;
-  // A group's step may take far more than the 65,535 turns that some versions allow, and they give no sign.
-  return isSoftwareRenderer(name) ? `${name} (${backend}) may cut long loops short` : undefined;
+  return capabilities.shortThreadsOnly ? `${name} (${backend}) cannot be trusted with their long loops` : undefined;
 }
 
 export class GroupStore {
