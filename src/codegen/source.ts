@@ -20,7 +20,6 @@ export const typicalGpu: Capabilities = {
   simd: false,
   processors: 64,
   watchdog: true,
-  shortThreadsOnly: true,
   maxThreads: 1024,
   maxGroups: 2 ** 31 - 1,
   sharedBytes: 48 * 1024,
