@@ -79,12 +79,12 @@ export class Groups {
             () => isCalm.set(isCalm.and(isAlone)),
           );
           const level = variable(state.levels.at(place), 'level');
-          deepen(bodies, state, level, (dt) => dt.mul(f64(state.around.at(place)[9])).gt(mostClosing));
+          deepen(bodies, state, level, (dt) => dt.mul(f64(state.around.at(place).closingRate)).gt(mostClosing));
           setLevel(place, level);
         });
       });
       when(isCalm.not(), () => {
-        const [whenAlone, withPartners] = state.around.at(body).slice(7);
+        const { whenAlone, withPartners } = state.around.at(body);
         const tide = f64(select(isAlone, whenAlone, withPartners));
         new Review(bodies, store, state, { body, partnerCount, tide }).run(setLevel);
       });

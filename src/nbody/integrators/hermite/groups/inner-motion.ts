@@ -14,7 +14,6 @@ import {
   when,
 } from '../../../../kernel/index.js';
 import { noteFault } from '../../stepper.js';
-import { cells } from '../clock.js';
 import type { Stretch } from './few-body.js';
 import { FewBody } from './few-body.js';
 import { mostInGroup } from './limits.js';
@@ -22,6 +21,7 @@ import { driftPair, periodOf } from './pair.js';
 import type { GroupState } from './stars.js';
 import { Stars, UnrolledStars, conicOf, motionAt, setMotionAt, strengthOf } from './stars.js';
 import type { GroupStore } from './store.js';
+import { noteContact } from './store.js';
 
 /** With so many orbits in a step the tide changes little in each, and may be averaged. */
 const fewestAveraged = 2;
@@ -85,8 +85,7 @@ function move(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: reado
 /** Ends a group's step. Gives whether it is a pair so little perturbed that there is no need to review it. */
 export function endStep(store: GroupStore, state: GroupState, leader: U32, duration: F64): Bool {
   const stars = starsOf(state, leader);
-  const around = state.around.at(leader);
-  const tide = around.slice(0, 6);
+  const { tide, strongest } = state.around.at(leader);
   const stretch = { ...stretchAhead(state, leader, duration), tideAtEnd: tide.map(f64) };
   move(store, stars, stretch, store.unrolls ? unrolledCounts : []);
   state.tide.set(leader, tide);
@@ -95,9 +94,8 @@ export function endStep(store: GroupStore, state: GroupState, leader: U32, durat
 
   const mass = state.standIn.at(leader);
   const { inverseAxis } = conicOf(stars.relative(1, 0), mass);
-  const strongest = f64(around[6]);
   return stars.count.eq(2).and(
-    strongest.lt(
+    f64(strongest).lt(
       cube(inverseAxis)
         .mul(mass)
         .mul(store.limits.joining / 8),
@@ -121,9 +119,8 @@ export function foreseeContact({ limits }: GroupStore, state: GroupState, leader
     stars.centerOn({ position: vec3d(0), velocity: vec3d(0) });
     new FewBody(stars, stretchAhead(state, leader, duration), limits, true).run((first, second, elapsed) => {
       const { position, velocity } = stars.relative(first, second);
-      const places = [first, second].map((star) => f64(stars.place.at(star)));
-      const slot = state.clock.atomic('add', cells.contacts, 1);
-      state.contacts.set(slot, [elapsed.abs(), ...places, length(position), length(velocity)]);
+      const places = [first, second].map((star) => stars.place.at(star));
+      noteContact(state, { timeAhead: elapsed.abs(), places, distance: length(position), speed: length(velocity) });
     });
   });
 }

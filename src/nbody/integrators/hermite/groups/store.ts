@@ -37,8 +37,16 @@ const tideType = tuple(f32, 6);
 /** A group's step in s, the radians for which that has been needlessly short, and the steps since it formed. */
 const strideType = record({ ds: f64, tooShortFor: f64, steps: f64 });
 export type Stride = ValueOf<typeof strideType>;
-/** What `surroundings.ts` finds: the tide; the strongest (m + M) / d³; that to judge by, alone and with partners; -ḋ / d. */
-const aroundType = tuple(f32, 10);
+/** What `surroundings.ts` finds for a watched body. */
+const aroundType = record({
+  tide: tideType,
+  /** The largest (m + M) / d³; and that to judge the body by, when it is alone and when it has its partners. */
+  strongest: f32,
+  whenAlone: f32,
+  withPartners: f32,
+  /** The largest -ḋ / d. */
+  closingRate: f32,
+});
 /** Two stars that will touch: the time until then, their places, their distance and their speed. */
 const contactType = tuple(f64, 5);
 
@@ -70,6 +78,15 @@ const groupParameters = {
 };
 export type StepArguments = Traced<typeof stepParameters> & { readonly clock: OutputArray<U32> };
 export type GroupArguments = Traced<typeof groupParameters>;
+
+/** Lists a contact for the host. Until that has seen it, no step is taken. */
+export function noteContact(
+  state: GroupArguments & StepArguments,
+  contact: { timeAhead: F64; places: readonly U32[]; distance: F64; speed: F64 },
+): void {
+  const { timeAhead, places, distance, speed } = contact;
+  state.contacts.set(state.clock.atomic('add', cells.contacts, 1), [timeAhead, ...places.map(f64), distance, speed]);
+}
 
 /** What keeps a device from having groups, if anything. */
 export function lackOf({ name, backend, capabilities }: Device): string | undefined {

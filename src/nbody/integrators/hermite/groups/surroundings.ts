@@ -2,7 +2,7 @@
  * What a watched body makes of its surroundings. Neighbours that outweigh all others and are due too are claimed as its
  * partners. Of rival claims the closest pair's wins, so no two reviews share a star.
  */
-import type { Bool, F64, Thread, U32 } from '../../../../kernel/index.js';
+import type { Bool, F32, F64, Thread, U32 } from '../../../../kernel/index.js';
 import {
   bool,
   dot,
@@ -21,14 +21,14 @@ import {
 import { pairOf, zeros } from '../../../gravity/points.js';
 import type { HermiteBodies } from '../body.js';
 import type { Time } from '../clock.js';
-import { cells, shallowestAt } from '../clock.js';
+import { shallowestAt } from '../clock.js';
 import { mostReviewed } from './limits.js';
 import type { Findings } from './search.js';
 import { leastGap, search } from './search.js';
 import type { GroupState } from './stars.js';
 import { motionAt, strengthOf } from './stars.js';
 import type { GroupStore } from './store.js';
-import { markOf, placeBits, reviewedWith } from './store.js';
+import { markOf, noteContact, placeBits, reviewedWith } from './store.js';
 
 /** Neighbours are partners if their tides are so many times the next one's. Otherwise no group of them could hold. */
 const dominance = 64;
@@ -87,8 +87,12 @@ function listContact(bodies: HermiteBodies, state: GroupState, body: U32, other:
   const areSingle = state.standIn.at(body).eq(0).and(state.standIn.at(other).eq(0));
   const touches = areSingle.and(approach.gt(0)).and(gap.lt(reach.mul(4 * leastGap)));
   when(touches, () => {
-    const contact = [gap.div(approach), f64(body), f64(other), distance.sub(gap), length(velocity)];
-    state.contacts.set(state.clock.atomic('add', cells.contacts, 1), contact);
+    noteContact(state, {
+      timeAhead: gap.div(approach),
+      places: [body, other],
+      distance: distance.sub(gap),
+      speed: length(velocity),
+    });
   });
   return touches;
 }
@@ -127,11 +131,15 @@ function conclude(store: GroupStore, state: GroupState, body: U32, now: Time, fo
   // A group whose partner is not yet due waits for it, unless that comes four times as near.
   const whenAlone = select(standsOut[0], rates[1].max(rates[0].mul(1 / dominance)), rates[0]);
   const tide = found.tide.map((part, k) => f64(part).add(outer[k]));
-  const row = [...tide, rates[0], whenAlone, beyond, f64(found.closing.rate)];
-  state.around.set(
-    body,
-    row.map((value) => f32(value.min(1e37).max(-1e37))),
-  );
+  const narrowed = (value: F64): F32 => f32(value.min(1e37).max(-1e37));
+  const closingRate = f64(found.closing.rate);
+  state.around.set(body, {
+    tide: tide.map(narrowed),
+    strongest: narrowed(rates[0]),
+    whenAlone: narrowed(whenAlone),
+    withPartners: narrowed(beyond),
+    closingRate: narrowed(closingRate),
+  });
 }
 
 /** All threads of a group must call this together, and their number must be a power of two. */
