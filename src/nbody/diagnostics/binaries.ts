@@ -4,7 +4,7 @@
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
 import { gridFor } from '../../device/device.js';
-import type { Traced, U32, Vec3, Wide } from '../../kernel/index.js';
+import type { Bool, InputArray, U32, Vec3, Wide } from '../../kernel/index.js';
 import { decode, dot, input, kernel, length, output, tuple, u32, when } from '../../kernel/index.js';
 import { Compaction } from '../../parallel/compact.js';
 import { massUnit, speedUnit } from '../state/frame.js';
@@ -36,13 +36,24 @@ function elementsOf([x, y, z, vx, vy, vz]: Float64Array, mass: number): { axis: 
   return { axis, eccentricity: Math.hypot(potentialRatio - 1, (x * vx + y * vy + z * vz) / Math.sqrt(mass * axis)) };
 }
 
+type Motions = Record<'position' | 'velocity', InputArray<Vec3<Wide>>>;
+
+const relativeMotion = (args: Motions, place: U32, partner: U32): Vec3<Wide>[] =>
+  [args.position, args.velocity].map((array) => array.at(partner).sub(array.at(place)));
+
+/** Whether two members, taken alone, are apart and bound. */
+export function areBound(args: Motions & { properties: InputArray<Wide[]> }, place: U32, partner: U32): Bool {
+  const [separation, relativeVelocity] = relativeMotion(args, place, partner);
+  const distance = length(separation);
+  const mass = args.properties.at(place)[0].add(args.properties.at(partner)[0]);
+  return dot(relativeVelocity, relativeVelocity).mul(distance).lt(mass.mul(2)).and(distance.gt(0));
+}
+
 /** Gives a function that lists the binaries, in the order of their first bodies. */
 export function binaryFinder(system: System): (neighborhoods: DeviceBuffer<Neighborhood>) => Promise<Binary[]> {
   const { device, vector, position, velocity, properties, massive, frame } = system;
   const motion = tuple(vector, 2);
   const bodies = { position: input(vector), velocity: input(vector), neighborhoods: input(neighborhood), count: u32 };
-  const relativeMotion = (args: Traced<typeof bodies>, place: U32, partner: U32): Vec3<Wide>[] =>
-    [args.position, args.velocity].map((array) => array.at(partner).sub(array.at(place)));
 
   const flagBinaries = kernel(
     'flagBinaries',
@@ -51,11 +62,7 @@ export function binaryFinder(system: System): (neighborhoods: DeviceBuffer<Neigh
       when(id.lt(args.count), () => {
         const partner = args.neighborhoods.at(id).nearest;
         when(id.lt(partner).and(args.neighborhoods.at(partner).nearest.eq(id)), () => {
-          const [separation, relativeVelocity] = relativeMotion(args, id, partner);
-          const distance = length(separation);
-          const mass = args.properties.at(id)[0].add(args.properties.at(partner)[0]);
-          const bound = dot(relativeVelocity, relativeVelocity).mul(distance).lt(mass.mul(2));
-          args.flags.set(id, u32(bound.and(distance.gt(0))));
+          args.flags.set(id, u32(areBound(args, id, partner)));
         });
       });
     },

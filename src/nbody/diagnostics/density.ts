@@ -52,6 +52,7 @@ export interface Middle {
   /** The velocity of the centre of mass, and the density-weighted mean velocity. */
   readonly drift: Triple;
   readonly coreDrift: Triple;
+  readonly mass: number;
   readonly totalWeight: number;
   readonly leastReach: number;
 }
@@ -96,6 +97,7 @@ export function weighers(system: System): {
         center: mean(2, totalWeight),
         coreDrift: mean(5, totalWeight),
         drift: mean(8, mass),
+        mass,
         totalWeight,
         leastReach,
       };

@@ -29,7 +29,7 @@ export interface StructureReport {
   /** About `center`, one for each of `lagrangianFractions`. */
   readonly lagrangianRadii: number[];
   readonly binaries: Binary[];
-  /** Bodies with positive energy, farther from `center` than ten half-mass radii of the others. */
+  /** Bodies with positive energy, farther from `center` than ten half-mass radii of the others, or less as those dwindle. */
   readonly escapers: number;
   /** Bodies whose search for neighbours was cut short. If it is 0, nothing in the report is an estimate. */
   readonly inexactNeighbors: number;
@@ -72,7 +72,7 @@ export class Structure {
         potential,
         this.findRadii,
       ));
-      const escapers = await countEscapers(middle, radii[lagrangianFractions.indexOf(0.5)], potential);
+      const escapers = await countEscapers(neighborhoods, middle, radii[lagrangianFractions.indexOf(0.5)], potential);
       const { length } = system.frame;
       return {
         center: originAt(system.frame, time).map((origin, axis) => origin + length * middle.center[axis]) as Triple,

@@ -105,6 +105,43 @@ export const structure = {
 
   'so has a larger one, with several runs of masses': { slow: true, run: (device) => checkMotley(device, 1400) },
 
+  'the stars of a binary that has left are escapers, and a star that has lost its planet is none': {
+    slow: true,
+    async run(device) {
+      const bodies = plummer({ n: 100, seed: 2 });
+      // A circular orbit, at four times the cluster's escape speed.
+      place(bodies, 0, [32, 0, 0], [1, 1, 0]);
+      place(bodies, 1, [32.005, 0, 0], [1, -1, 0]);
+      assert.equal((await compare(device, bodies)).escapers, 2);
+
+      const system = emptyBodies(2);
+      system.mass.set([1, 0.01]);
+      place(system, 1, [1e4, 0, 0], [1, 0, 0]);
+      assert.equal((await compare(device, system)).escapers, 1);
+    },
+  },
+
+  'a dissolved cluster is nearly all escapers, and two galaxies that fall together are none': {
+    slow: true,
+    async run(device) {
+      // A stream with a hundred times the energy that would unbind it. Ten strays along it keep its mean velocity.
+      const stream = plummer({ n: 200, seed: 2 });
+      stream.position.forEach((x, k) => (stream.position[k] = x * (k % 3 ? 20 : 200)));
+      stream.velocity.forEach((v, k) => (stream.velocity[k] = k < 30 ? 0 : 2 * v));
+      assert.isAbove((await compare(device, stream)).escapers, 170);
+
+      // Each has a mass of 1/2, and they are on a parabola.
+      const twins = plummer({ n: 200, seed: 2 });
+      for (let body = 0; body < twins.n; body++) {
+        const side = body % 2 ? 1 : -1;
+        twins.position[3 * body] += 10 * side;
+        for (let axis = 0; axis < 3; axis++) twins.velocity[3 * body + axis] *= Math.SQRT1_2;
+        twins.velocity[3 * body] -= (side * Math.sqrt(2 / 20)) / 2;
+      }
+      assert.equal((await compare(device, twins)).escapers, 0);
+    },
+  },
+
   'a Plummer sphere has its analytic radii, though one body lies at 1e12': {
     slow: true,
     async run(device) {

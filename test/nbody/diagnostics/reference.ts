@@ -59,12 +59,23 @@ export function referenceStructure(bodies: Bodies, G: number) {
   });
 
   const coreDrift = [0, 1, 2].map((axis) => mean(weight, (i) => velocity[3 * i + axis]));
-  const isHeld = [...potentials(bodies, G)].map((potential, i) =>
-    [drift, coreDrift].some((frame) => Math.hypot(...minus(at(velocity, i), frame)) ** 2 / 2 + potential <= 0),
-  );
+  const isHeld = [...potentials(bodies, G)].map((own, i) => {
+    const pair = binaries.find(({ ids }) => ids.includes(id[i]))?.ids.map((star) => id.indexOf(star)) ?? [i];
+    const j = pair.find((star) => star !== i);
+    const joint = sum(pair.map((star) => bodies.mass[star]));
+    const motion = at(velocity, i).map((v, axis) =>
+      j === undefined ? v : (mass[i] * v + mass[j] * velocity[3 * j + axis]) / joint,
+    );
+    const potential = j === undefined ? own : own + (G * mass[j]) / gap(bodies, i, j);
+    const isBoundIn = (frame: number[]) => Math.hypot(...minus(motion, frame)) ** 2 / 2 + potential <= 0;
+    return joint > total / 2 || [drift, coreDrift].some(isBoundIn);
+  });
   const held = outward.filter((i) => tracersOnly || isHeld[i]);
   let wanting = sum(held.map(ownMass)) * (0.5 - 1e-12);
   const halfMassRadius = radius[held.find((i) => (wanting -= mass[i]) < 0)!] ?? 0;
-  const escapers = isHeld.filter((holds, i) => !holds && radius[i] > 10 * halfMassRadius).length;
+  const unheld = [...mass.keys()].filter((i) => !isHeld[i]);
+  const within = sum(unheld.filter((i) => radius[i] <= 10 * halfMassRadius).map((i) => bodies.mass[i]));
+  const shrinking = within > 0 ? Math.min(1, sum(held.map(ownMass)) / within) ** 2 : 1;
+  const escapers = unheld.filter((i) => radius[i] > 10 * halfMassRadius * shrinking).length;
   return { center, coreRadius: mean(weight, (i) => radius[i]), lagrangianRadii, binaries, escapers };
 }
