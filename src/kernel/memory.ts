@@ -53,16 +53,17 @@ export class TracedArray<V> implements OutputArray<V> {
 
   at(index: Index): V {
     const { scalar, width } = this.type;
+    let standIn: unknown;
     const parts = this.onPage(index, Array<StorageType>(width).fill(scalar), (memory, at) => {
       const registers = Array.from({ length: width }, () => recorder().register(scalar, { name: memory.name }));
       const each = accessWidth(memory);
       for (let offset = 0; offset < width; offset += each) {
         const results = registers.slice(offset, offset + each);
-        recorder().emit({ kind: 'load', memory, offset, results, operands: [at.register] });
+        standIn = recorder().emit({ kind: 'load', memory, offset, results, operands: [at.register] });
       }
       return registers.map((register) => new Scalar(register));
     });
-    return this.type.assemble(parts);
+    return (standIn as V | undefined) ?? this.type.assemble(parts);
   }
 
   set(index: Index, value: unknown): void {

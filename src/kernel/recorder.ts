@@ -8,6 +8,8 @@ export class Recorder {
   readonly arrays: Memory[] = [];
   /** Loops around the instruction that comes next. */
   loopDepth = 0;
+  /** Sees each instruction, and may give a truth to stand in for its result: see checked.ts. */
+  watcher?: (instruction: Instruction) => boolean | undefined;
   private readonly open: Block[] = [this.body];
   private count = 0;
 
@@ -35,12 +37,13 @@ export class Recorder {
     if (packSize(type) > packBytes) fail(`this device has no ${type}; widestLanes() says how wide a pack may be`);
   }
 
-  emit(instruction: Instruction): void {
+  emit(instruction: Instruction): boolean | undefined {
     const used = instruction.kind === 'assign' ? [instruction.target, ...instruction.operands] : instruction.operands;
     if (used.some(({ scope }) => scope && !this.open.includes(scope))) {
       fail('a value is used outside the block that made it; declare a variable() before the block and set it inside');
     }
     this.open[this.open.length - 1].push(instruction);
+    return this.watcher?.(instruction);
   }
 
   /** Records what `build` does as a block of its own. */

@@ -57,8 +57,9 @@ const bits: ScalarType[] = [...integers, 'bool', ...maskTypes];
 
 export function compute<T extends ScalarType>(op: Operation, type: T, operands: Scalar[]): Scalar<T> {
   const result = recorder().register(type);
-  recorder().emit({ kind: 'compute', op, results: [result], operands: operands.map((operand) => operand.register) });
-  return new Scalar(result);
+  const registers = operands.map((operand) => operand.register);
+  const standIn: unknown = recorder().emit({ kind: 'compute', op, results: [result], operands: registers });
+  return (standIn ?? new Scalar(result)) as Scalar<T>;
 }
 
 export function constant<T extends ScalarType>(type: T, value: number): Scalar<T> {
