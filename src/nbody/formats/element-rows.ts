@@ -71,11 +71,16 @@ function headerIn(raw: string, line: number): Header | undefined {
 
 const hasNumber = (text: string): boolean => text.split(/[\s,;|"±]+/).some(looksNumeric);
 
+/** Whether a line has all these headings of a table of positions. */
+export function namesAll(text: string, wanted: readonly string[]): boolean {
+  const roles = wordsOf(text.replace(commentMark, '')).map((word) => parseHeading(word).role);
+  return wanted.every((name) => roles.some((role) => role === name));
+}
+
 function findHeader(lines: readonly string[]): Header | undefined {
   let found: Header | undefined;
   for (const [k, text] of lines.slice(0, 1000).entries()) {
-    const roles = wordsOf(text.replace(commentMark, '')).map((word) => parseHeading(word).role);
-    if (roles.includes('x') && roles.includes('y')) return undefined;
+    if (namesAll(text, ['x', 'y'])) return undefined;
     if (found && isContent(text) && hasNumber(text)) {
       // A comment above a table of positions may mention a and e.
       const isRemark = commentMark.test(lines[found.line - 1]) && cellsOf(text, found).length > found.names.length;
