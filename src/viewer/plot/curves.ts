@@ -37,7 +37,7 @@ function panelsOf(log: Columns, units?: Units): Panel[] {
   // Once the bound mass moves by a hundredth, the figures of all bodies say little of the cluster.
   const bound = log.get('boundMass')?.filter(Number.isFinite) ?? [];
   const hasLosses = bound.some((mass) => Math.abs(mass - bound[0]) > 0.01 * bound[0]);
-  // Escapers are counted by the radius of what is left, which a cluster that has dissolved no longer has.
+  // Of a cluster that dissolves, the bound stars say more than the escapers.
   const lifetime = lossTimes(log.get('time') ?? [], log.get('boundCount') ?? []);
   const dissolves = lifetime?.half !== undefined;
   const kinetic = log.get('kinetic')?.[0] ?? Infinity;
