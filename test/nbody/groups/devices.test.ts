@@ -32,7 +32,32 @@ const agreesWithIas15 = (singles) => async (device) => {
   expect(orbitOf(found.bodies).semiMajorAxis / 1e-4).toBeCloseTo(1, 6);
 };
 
+let tripleAlone;
+
+async function followsKozaiCycle(device) {
+  const inner = orbiting(star(1), star(1), {
+    semiMajorAxis: 1,
+    eccentricity: 0.2,
+    inclination: 1.1,
+    argumentOfPericenter: 0.5,
+  });
+  const triple = orbiting(inner, star(1), { semiMajorAxis: 25, eccentricity: 0.3 });
+  const found = await evolved(device, bodiesOf(triple, field(64, 1e5)), 3e4, { regime: 'collisional' });
+  const [got, expected] = [
+    found,
+    await (tripleAlone ??= evolved(cpu, bodiesOf(triple), 3e4, { integrator: ias15() })),
+  ].map(({ bodies }) => orbitOf(bodies));
+  expect(expected.eccentricity).toBeGreaterThan(0.7);
+  expect(Math.abs(got.eccentricity - expected.eccentricity)).toBeLessThan(0.01);
+  expect(Math.abs(got.inclination - expected.inclination)).toBeLessThan(0.01);
+  expect(got.semiMajorAxis).toBeCloseTo(expected.semiMajorAxis, 3);
+}
+
 onEveryDeviceSlowly({
   'groups among a few stars move and touch as under IAS15': { needs, run: agreesWithIas15(9) },
   'so do groups in a crowd': { needs, run: agreesWithIas15(60) },
+  'a stable triple in a crowd is at IAS15’s point of its Kozai cycle': {
+    needs: ({ float64, shortThreadsOnly }) => float64 && !shortThreadsOnly,
+    run: followsKozaiCycle,
+  },
 });

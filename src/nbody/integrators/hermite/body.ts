@@ -4,6 +4,7 @@ import type { Arguments, Bool, Real, Traced, U32, Variable, Wide } from '../../.
 import {
   allFinite,
   bool,
+  cube,
   f64,
   input,
   loop,
@@ -131,6 +132,27 @@ export class HermiteBodies {
     state.rates.set(body, terms.isEmpty ? all : [...all, ...ofPairs]);
   }
 
+  /** For a change of the other bodies' pull. */
+  addToPairRates(state: State, body: U32, changes: Series): void {
+    const row = [...state.rates.at(body)];
+    for (const start of this.forces.terms.isEmpty ? [0] : [0, row.length - changes.length]) {
+      changes.forEach((change, k) => (row[start + k] = row[start + k].add(change)));
+    }
+    state.rates.set(body, row);
+  }
+
+  /** Gives a body that has just ended a step another level. Its crackle is in units of its step. */
+  changeLevel(state: State, body: U32, level: U32): void {
+    const earlier = state.levels.at(body);
+    state.levels.set(body, level);
+    if (this.order === 4) return;
+    when(level.gt(earlier), () => {
+      const scale = cube(this.forces.system.wide(stepOf(level.sub(earlier))));
+      const row = state.rates.at(body);
+      state.rates.set(body, row.with(3, row[3].mul(scale)));
+    });
+  }
+
   stepAt(state: State, level: U32): Wide {
     return state.dt.mul(this.forces.system.wide(stepOf(level)));
   }
@@ -192,6 +214,12 @@ export class HermiteBodies {
       ? undefined
       : this.termsAtEnd(series, ofPairs, step, part, this.momentAt(state, body, time));
     const end = ofTerms ? ofPairs.map((rate, k) => rate.add(ofTerms[k])) : ofPairs;
+
+    const impulses = this.groups?.impulses;
+    if (impulses) {
+      const atStart = state.rates.at(body).slice(-ofPairs.length);
+      impulses.add(state, body, [atStart, ofPairs], step.mul(part), state.dt.mul(this.partAt(u32(0), time, true)));
+    }
 
     const carried = state.rates.at(body).slice(this.order - 2, this.order - 2 + this.remainderCount);
     const changes = changesOver(series, end, step.mul(part)).map((change, k) =>

@@ -29,7 +29,8 @@ export function firstSteps(bodies: HermiteBodies, scope: Scope): () => Promise<v
         level.increase(Math.log2(firstStepMargin));
       }
       const [tide, shear] = args.scales.at(id).map(rough);
-      const frequencySquared = tide.add(shear.div(select(tide.gt(0), tide, 1)));
+      // In a contact binary the shear overflows float32. The tide alone then tells its pace.
+      const frequencySquared = tide.add(select(shear.lt(3e38), shear, 0).div(select(tide.gt(0), tide, 1)));
       const overshoot = frequencySquared.mul(square(rough(args.dt).mul(firstStepMargin / bodies.eta)));
       loopWhile(
         () =>

@@ -18,7 +18,7 @@ import { firstSteps } from './first-steps.js';
 import { contactIn, earliestContact, eventOf } from './groups/contacts.js';
 import { Groups } from './groups/groups.js';
 import { lackOf } from './groups/store.js';
-import { notePartOfStep, strayMomentumKeeper } from './groups/stray-momentum.js';
+import { strayMomentumKeeper } from './groups/stray-momentum.js';
 import type { Order } from './scheme.js';
 import { evaluatedCount } from './scheme.js';
 
@@ -40,7 +40,7 @@ export class Hermite implements Stepper {
   /** Kept for a few bodies, which may be started again thousands of times. */
   private chooseFirstSteps?: () => Promise<void>;
   private readonly revealStars?: (time: readonly number[]) => void;
-  private readonly keepMomentum?: () => void;
+  private readonly keepMomentum?: (phase: number) => void;
   private batch = shortestBatch;
 
   constructor(context: StepperContext, order: Order) {
@@ -55,10 +55,7 @@ export class Hermite implements Stepper {
     this.schedule = blockForces(system, bodies.physics);
     this.blockSteps = bodies.areFew ? loopedSteps(bodies, groups) : launchedSteps(bodies, this.schedule, groups);
     this.moveAll = this.forAll('hermiteFinish', (state, body, sums, part, time) => {
-      when(bodies.takesSteps(state, body), () => {
-        const { ofPairs } = bodies.move(state, body, sums, part, time);
-        notePartOfStep(bodies, state, body, ofPairs, part);
-      });
+      when(bodies.takesSteps(state, body), () => void bodies.move(state, body, sums, part, time));
     });
     this.evaluateAll = this.forAll('hermiteStart', (state, body, sums, _, time) => {
       const ofPairs = bodies.ratesIn(sums);
@@ -215,7 +212,7 @@ export class Hermite implements Stepper {
     const pause = this.keepMomentum ? whole - this.lapStart + 1 : lap;
     await this.blockSteps(wordsOf(Math.min(limit, pause)), count, this.current.ticks.withGroups === 1);
     const taken = await this.readClock();
-    if (this.current.ticks.whole > whole) this.keepMomentum?.();
+    if (this.current.ticks.whole > whole) this.keepMomentum?.(1);
     const isThrough = taken !== undefined && taken < count;
     this.batch = isThrough || taken === undefined ? shortestBatch : Math.min(2 * this.batch, longestBatch);
     return isThrough && limit <= pause;
@@ -228,7 +225,7 @@ export class Hermite implements Stepper {
 
   async finish(time: number): Promise<void> {
     await this.moveAll(this.onClock(time));
-    this.keepMomentum?.();
+    this.keepMomentum?.(this.onClock(time) % 1);
     if (this.current.ticks.hidden) this.revealStars?.(wordsOf(this.onClock(time)));
     await this.readClock();
     const { steps, bodySteps } = this.current;

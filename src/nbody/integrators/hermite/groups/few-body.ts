@@ -43,8 +43,8 @@ const pureShare = 0.1;
 const hastySteps = 256;
 const patience = 10;
 const leastOfLongest = 1 / 16;
-/** For the hardest pairs the step is shortened by no more than this. Joining and parting then leave the larger errors. */
-const mostShortening = 1.5;
+/** For the hardest pairs the step is shortened by no more than this. */
+const mostShortening = 2;
 /** Only three stars that fall into one point need so many. */
 const mostSteps = 2 ** 22;
 /** The end is reached to this part of the whole time, and a contact to this part of its distance. */
@@ -57,6 +57,8 @@ export interface Stretch {
   readonly tideAtEnd: readonly F64[];
   /** What the steps keep from one stretch to the next. */
   readonly stride: Variable<Stride>;
+  /** Where given and wanted, the stars' second moments are integrated into it. */
+  readonly shape?: { readonly isWanted: Bool; readonly moments: Variable<F64[]> };
 }
 
 /** Is told of two stars that touch, which ends the steps. */
@@ -187,8 +189,7 @@ export class FewBody {
 
   /** One binary may hold many times the energy that binds its cluster. Its error goes with that, and the step to the sixth. */
   private shorteningFor(bindingEnergy: F64): F64 {
-    const { hardShare, energyShare } = this.limits;
-    const excess = bindingEnergy.div(this.stars.state.energyAllowed.mul(hardShare / energyShare));
+    const excess = bindingEnergy.div(this.stars.state.energy.mul(this.limits.hardShare));
     const bounded = f32(excess.min(mostShortening ** 6).max(1));
     return f64(bounded.log().div(-6).exp());
   }
@@ -229,6 +230,18 @@ export class FewBody {
     return hasTouched.get();
   }
 
+  /** A function that adds the step just taken to the stretch's shape, by the trapezoid rule. */
+  private shapeKeeper({ isWanted, moments }: NonNullable<Stretch['shape']>): () => void {
+    const last = variable({ elapsed: f64(0), moments: moments.map(() => f64(0)) }, 'lastShape');
+    return () =>
+      when(isWanted, () => {
+        const now = this.stars.secondMoments();
+        const half = this.elapsed.sub(last.elapsed).mul(0.5);
+        moments.set(now.map((part, k) => moments[k].add(part.add(last.moments[k]).mul(half))));
+        last.set({ elapsed: this.elapsed, moments: now });
+      });
+  }
+
   /** Takes the stars through the stretch, or to a contact if `onContact` is given. Gives whether it got there. */
   run(onContact?: OnContact): Bool {
     const { stars, stretch, elapsed, binding } = this;
@@ -237,12 +250,14 @@ export class FewBody {
     const weight = local(f64, weights.length + 2, 'weight');
     [0, ...weights, 0].forEach((value, stage) => weight.set(stage, value));
     const isDone = variable(bool(false), 'isDone');
+    const keepShape = stretch.shape && this.shapeKeeper(stretch.shape);
 
     loop(0, mostSteps, (step) => {
+      keepShape?.();
       const left = stretch.duration.sub(elapsed);
       isDone.set(left.abs().le(stretch.duration.abs().mul(closeEnough)));
       when(isDone, breakLoop);
-      when(stars.count.gt(2), () => binding.set(binding.sub(this.slowDown.choose(outerTide))));
+      when(stars.count.gt(2), () => binding.set(binding.sub(this.slowDown.choose(outerTide, step.eq(0)))));
       const potential = this.reanchor();
       this.updateFlows();
       when(step.eq(0), () => binding.set(potential.sub(this.kinetic)));

@@ -24,11 +24,13 @@ import { noteFault } from '../../stepper.js';
 import type { HermiteBodies } from '../body.js';
 import type { Time } from '../clock.js';
 import { bankStart, cells, deepestLevel, readTime, shallowestAt, timeOf } from '../clock.js';
+import { outcomeOfClaims } from './claims.js';
 import { endStep, foreseeContact, reveal } from './inner-motion.js';
+import { react } from './reaction.js';
 import { Review, deepen } from './review.js';
 import type { GroupState } from './stars.js';
 import type { GroupStore } from './store.js';
-import { markOf, noMark, placeBits, reviewedWith } from './store.js';
+import { markOf, noMark, reviewedWith } from './store.js';
 import { lookAround } from './surroundings.js';
 
 /** In a watched body's step, no other may close more than this part of its distance. */
@@ -52,42 +54,34 @@ export class Groups {
   /** Ends the steps of a watched body and of the partners that it has won, unless it is itself another's partner. */
   private settle(state: GroupState, body: U32, bank: U32): void {
     const { bodies, store } = this;
-    const claim = state.marks.at(markOf('claim', body));
-    const claimant = select(claim.eq(0), body, claim.and(2 ** placeBits - 1));
-    const claimed = state.marks.at(markOf('partnerCount', claimant));
-    const hasWon = variable(bool(true), 'hasWon');
-    loop(0, claimed.add(1), (turn) => {
-      hasWon.set(hasWon.and(state.marks.at(markOf('claim', reviewedWith(state, claimant, turn))).eq(claim)));
-    });
+    const { isTaken, partnerCount, tide } = outcomeOfClaims(state, body);
     const setLevel = (place: U32, level: U32): void => {
-      state.levels.set(place, level);
+      bodies.changeLevel(state, place, level);
       state.clock.atomic('max', bankStart(bank).add(cells.deepest), level);
       noteFault(state.clock, level.gt(deepestLevel), u32(0), place);
     };
 
-    when(claimant.eq(body).or(hasWon.not()), () => {
-      const partnerCount = select(hasWon, claimed, 0);
+    when(isTaken.not(), () => {
       const isAlone = partnerCount.eq(0);
       const isCalm = variable(bool(true), 'isCalm');
       loop(0, partnerCount.add(1), (turn) => {
         const place = reviewedWith(state, body, turn);
         const endedLevel = state.marks.at(markOf('endedLevel', place));
         when(endedLevel.ne(noMark), () => {
-          when(
-            state.standIn.at(place).gt(0),
-            () => isCalm.set(endStep(store, state, place, f64(bodies.stepAt(state, endedLevel))).and(isCalm)),
-            () => isCalm.set(isCalm.and(isAlone)),
-          );
+          const endGroupStep = (): void => {
+            const ended = endStep(store, state, place, f64(bodies.stepAt(state, endedLevel)));
+            isCalm.set(isCalm.and(ended.isCalm));
+            loop(0, select(ended.shape.duration.eq(0), u32(0), partnerCount.add(1)), (other) => {
+              when(other.ne(turn), () => react(bodies, state, place, ended.shape, reviewedWith(state, body, other)));
+            });
+          };
+          when(state.standIn.at(place).gt(0), endGroupStep, () => isCalm.set(isCalm.and(isAlone)));
           const level = variable(state.levels.at(place), 'level');
           deepen(bodies, state, level, (dt) => dt.mul(f64(state.around.at(place).closingRate)).gt(mostClosing));
           setLevel(place, level);
         });
       });
-      when(isCalm.not(), () => {
-        const { whenAlone, withPartners } = state.around.at(body);
-        const tide = f64(select(isAlone, whenAlone, withPartners));
-        new Review(bodies, store, state, { body, partnerCount, tide }).run(setLevel);
-      });
+      when(isCalm.not(), () => new Review(bodies, store, state, { body, partnerCount, tide }).run(setLevel));
     });
   }
 

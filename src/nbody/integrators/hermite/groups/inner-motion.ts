@@ -7,21 +7,26 @@ import {
   f64,
   length,
   loop,
+  rsqrt,
   select,
+  square,
   u32,
   variable,
   vec3d,
   when,
 } from '../../../../kernel/index.js';
+import { zeros } from '../../../gravity/points.js';
 import { noteFault } from '../../stepper.js';
 import type { Stretch } from './few-body.js';
 import { FewBody } from './few-body.js';
-import { mostInGroup } from './limits.js';
+import { Hierarchy } from './hierarchy.js';
+import { mostInGroup, nestedFactor, provenStability, provenSteps } from './limits.js';
 import { driftPair, periodOf } from './pair.js';
-import type { GroupState } from './stars.js';
+import type { Shape } from './reaction.js';
+import type { Conic, GroupState } from './stars.js';
 import { Stars, UnrolledStars, conicOf, motionAt, setMotionAt, strengthOf } from './stars.js';
 import type { GroupStore } from './store.js';
-import { noteContact } from './store.js';
+import { heeds, noteContact } from './store.js';
 
 /** With so many orbits in a step the tide changes little in each, and may be averaged. */
 const fewestAveraged = 2;
@@ -56,51 +61,87 @@ function integrate(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: 
   return isMoved.get();
 }
 
-function move(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: readonly number[] = []): void {
-  const { limits } = store;
-  const { duration } = stretch;
-  const meanTide = stretch.tideAtStart.map((start, k) => start.add(stretch.tideAtEnd[k]).mul(0.5));
+/** How far apart a pair may get. */
+function sizeOver({ distance, speedSquared, inverseAxis }: Conic, duration: F64): F64 {
+  return select(inverseAxis.gt(0), f64(2).div(inverseAxis), distance.add(speedSquared.sqrt().mul(duration.abs())));
+}
+
+function moveStars(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: readonly number[]): Bool {
+  const { duration, tideAtStart, tideAtEnd, shape } = stretch;
   const mass = stars.mass.at(0).add(stars.mass.at(1));
   const orbit = stars.relative(1, 0);
   const conic = conicOf(orbit, mass);
   const isBound = conic.inverseAxis.gt(0);
-  const farthest = conic.distance.add(conic.speedSquared.sqrt().mul(duration.abs()));
-  const size = select(isBound, f64(2).div(conic.inverseAxis), farthest);
-  const isUnperturbed = strengthOf(meanTide).mul(cube(size)).lt(mass.mul(limits.negligible));
+  const size = sizeOver(conic, duration);
+  const perturbation = strengthOf(tideAtStart).max(strengthOf(tideAtEnd)).mul(cube(size)).div(mass);
   const isQuick = isBound.and(periodOf(conic.inverseAxis, mass).mul(fewestAveraged).lt(duration.abs()));
 
   const isMoved = variable(bool(true), 'isMoved');
   when(
-    stars.count.eq(2).and(isUnperturbed.or(isQuick)),
-    () => stars.set(1, driftPair(orbit, conic, mass, meanTide, duration)),
+    stars.count.eq(2).and(perturbation.lt(store.limits.negligible).or(isQuick)),
+    () => {
+      const drifted = driftPair(orbit, mass, [tideAtStart, tideAtEnd], duration);
+      const weight = stars.mass.at(0).mul(stars.mass.at(1)).div(square(mass)).mul(duration);
+      stars.set(1, drifted.orbit);
+      shape?.moments.set(drifted.shape.map((part) => part.mul(weight)));
+    },
     () => {
       stars.centerOn({ position: vec3d(0), velocity: vec3d(0) });
       isMoved.set(integrate(store, stars, stretch, unrolled));
     },
   );
-  const isSound = isMoved.and(allFinite(stars.relative(1, 0)));
-  noteFault(stars.state.clock, isSound.not(), u32(0), stars.place.at(0));
+  return isMoved.get();
 }
 
-/** Ends a group's step. Gives whether it is a pair so little perturbed that there is no need to review it. */
-export function endStep(store: GroupStore, state: GroupState, leader: U32, duration: F64): Bool {
+function move(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: readonly number[] = []): void {
+  const leader = stars.place.at(0);
+  const hierarchy = store.hasHierarchies ? new Hierarchy(stars) : undefined;
+  const isNested = stars.state.nesting.at(leader).isNested.ne(0);
+  if (hierarchy) when(isNested, () => hierarchy.reduce(stretch.duration));
+  const isMoved = moveStars(store, stars, stretch, unrolled);
+  if (hierarchy) when(isNested, () => hierarchy.expand());
+  noteFault(stars.state.clock, isMoved.and(allFinite(stars.relative(1, 0))).not(), u32(0), leader);
+}
+
+/** Notes whether a multiple's next step may be taken as nested orbits. */
+function judgeNesting(stars: Stars, leader: U32, { stride, duration }: Stretch): void {
+  const { state } = stars;
+  const leastStability = select(stride.steps.gt(provenSteps), f64(provenStability), 1);
+  const age = state.nesting.at(leader).age.add(duration.abs());
+  const holds = new Hierarchy(stars).holds({ leastStability, leastRate: state.closeRate.mul(nestedFactor ** 2), age });
+  state.nesting.set(leader, { age, isNested: f64(u32(holds)) });
+}
+
+/**
+ * Ends a group's step. A calm one is a pair so little perturbed that there is no need to review it. Its shape has no
+ * duration unless it heeds a neighbour.
+ */
+export function endStep(
+  store: GroupStore,
+  state: GroupState,
+  leader: U32,
+  duration: F64,
+): { isCalm: Bool; shape: Shape } {
   const stars = starsOf(state, leader);
   const { tide, strongest } = state.around.at(leader);
-  const stretch = { ...stretchAhead(state, leader, duration), tideAtEnd: tide.map(f64) };
+  const moments = variable(zeros(f64, 6), 'shape');
+  const shape = { isWanted: heeds(state, leader, strongest), moments };
+  const stretch = { ...stretchAhead(state, leader, duration), tideAtEnd: tide.map(f64), shape };
   move(store, stars, stretch, store.unrolls ? unrolledCounts : []);
   state.tide.set(leader, tide);
   state.stride.set(leader, stretch.stride);
   loop(1, stars.count, (star) => setMotionAt(state, stars.place.at(star), stars.relative(star, 0)));
+  if (store.hasHierarchies) when(stars.count.gt(2), () => judgeNesting(stars, leader, stretch));
 
   const mass = state.standIn.at(leader);
   const { inverseAxis } = conicOf(stars.relative(1, 0), mass);
-  return stars.count.eq(2).and(
-    f64(strongest).lt(
-      cube(inverseAxis)
-        .mul(mass)
-        .mul(store.limits.joining / 8),
-    ),
+  const isWeak = f64(strongest).lt(
+    cube(inverseAxis)
+      .mul(mass)
+      .mul(store.limits.joining / 8),
   );
+  const isCalm = stars.count.eq(2).and(isWeak).and(shape.isWanted.not());
+  return { isCalm, shape: { duration: select(shape.isWanted, duration, 0), moments } };
 }
 
 /** Puts the stars themselves in the table, as they are `duration` into the group's step. Its centre must be there already. */
@@ -114,8 +155,12 @@ export function reveal(store: GroupStore, state: GroupState, leader: U32, durati
 /** Tries the group's next step beforehand, since none can be taken back, and lists the first contact in it. */
 export function foreseeContact({ limits }: GroupStore, state: GroupState, leader: U32, duration: F64): void {
   const stars = starsOf(state, leader);
-  const { pericenter } = conicOf(stars.relative(1, 0), state.standIn.at(leader));
-  when(stars.count.gt(2).or(pericenter.lt(stars.reach(0, 1).mul(1.01))), () => {
+  const mass = state.standIn.at(leader);
+  const conic = conicOf(stars.relative(1, 0), mass);
+  // The pericentre goes with the square of the angular momentum, which the tide's torque may lessen in the step.
+  const torque = strengthOf(state.tide.at(leader).map(f64)).mul(square(sizeOver(conic, duration)));
+  const rootOfNearest = conic.pericenter.sqrt().sub(torque.mul(duration.abs()).mul(rsqrt(mass)));
+  when(stars.count.gt(2).or(rootOfNearest.lt(stars.reach(0, 1).mul(1.01).sqrt())), () => {
     stars.centerOn({ position: vec3d(0), velocity: vec3d(0) });
     new FewBody(stars, stretchAhead(state, leader, duration), limits, true).run((first, second, elapsed) => {
       const { position, velocity } = stars.relative(first, second);

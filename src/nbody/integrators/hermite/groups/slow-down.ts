@@ -2,7 +2,7 @@
  * Slow-down (Mikkola & Aarseth 1996; Wang, Nitadori & Makino 2020). A pair that the rest of its group hardly perturbs
  * has its own Hamiltonian divided by κ. One of its orbits then stands for κ, with the same change of its elements.
  */
-import type { F64, U32 } from '../../../../kernel/index.js';
+import type { Bool, F64, U32 } from '../../../../kernel/index.js';
 import { cube, dot, f64, local, select, u32, variable, when } from '../../../../kernel/index.js';
 import type { Stars, Vector } from './stars.js';
 import { conicOf } from './stars.js';
@@ -45,15 +45,19 @@ export class SlowDown {
     return own.add(this.stars.pick(velocity, this.mate.at(star)).sub(own).mul(this.lag.at(star)));
   }
 
-  /** Chooses the pairs anew, in an outer tide of this strength. Gives the change of the Hamiltonian. */
-  choose(outerTide: F64): F64 {
+  /**
+   * Chooses the pairs anew, in an outer tide of this strength. Gives the change of the Hamiltonian.
+   *
+   * Near a pericentre the steps' error is large beside a pair's energy. It goes away again, unless κ changes meanwhile.
+   */
+  choose(outerTide: F64, isFirstStep: Bool): F64 {
     const { stars } = this;
     const change = variable(f64(0), 'change');
     stars.eachPair((first, second) => {
       const firstMass = stars.mass.at(first);
       const secondMass = stars.mass.at(second);
       const mass = firstMass.add(secondMass);
-      const { inverseAxis, pericenter } = conicOf(stars.relative(first, second), mass);
+      const { distance, inverseAxis, pericenter } = conicOf(stars.relative(first, second), mass);
       const isSafe = this.hasCollisions ? pericenter.gt(stars.reach(first, second).mul(2)) : inverseAxis.gt(0);
       const pace = variable(f64(1), 'pace');
       when(inverseAxis.gt(0).and(isSafe), () => {
@@ -76,7 +80,8 @@ export class SlowDown {
         );
       });
       const earlier = this.paceOf(first, second);
-      when(pace.ne(earlier), () => {
+      const isPassing = inverseAxis.gt(0).and(distance.mul(inverseAxis).lt(0.5));
+      when(pace.ne(earlier).and(isFirstStep.or(isPassing.not())), () => {
         change.increase(earlier.sub(pace).mul(firstMass).mul(secondMass).mul(inverseAxis).mul(0.5));
         this.pair(first, second, pace, secondMass.div(mass));
         this.pair(second, first, pace, firstMass.div(mass));

@@ -1,8 +1,9 @@
 /** The stars of a group or two in a thread's own memory, and the two-body relations among them. */
-import type { F64, InputArray, Traced, U32, Vec3 } from '../../../../kernel/index.js';
+import type { F32, F64, InputArray, Traced, U32, Vec3 } from '../../../../kernel/index.js';
 import {
   cross,
   dot,
+  f32,
   f64,
   local,
   loop,
@@ -30,7 +31,12 @@ export function tidalPull([xx, yy, zz, xy, xz, yz]: readonly F64[], offset: Vect
   return vec3(dot(vec3(xx, xy, xz), offset), dot(vec3(xy, yy, yz), offset), dot(vec3(xz, yz, zz), offset));
 }
 
+/** The tensor v v, laid out as a tide is. */
+export const outerSquare = ({ x, y, z }: Vector): F64[] => [x.mul(x), y.mul(y), z.mul(z), x.mul(y), x.mul(z), y.mul(z)];
+
 export const strengthOf = (tide: readonly F64[]): F64 => tide.map((part) => part.abs()).reduce((a, b) => a.max(b));
+
+export const narrowed = (value: F64): F32 => f32(value.min(1e37).max(-1e37));
 
 export interface Conic {
   readonly distance: F64;
@@ -128,6 +134,18 @@ export class Stars {
         following.set(state.next.at(place));
       },
     );
+  }
+
+  /** Σ m r r / M about the centre of mass. */
+  secondMoments(): F64[] {
+    const sums = variable({ mass: f64(0), first: vec3d(0), second: outerSquare(vec3d(0)) }, 'moments');
+    this.each((star) => {
+      const [mass, position] = [this.mass.at(star), this.position.at(star)];
+      const second = outerSquare(position).map((part, k) => sums.second[k].add(part.mul(mass)));
+      sums.set({ mass: sums.mass.add(mass), first: sums.first.add(position.mul(mass)), second });
+    });
+    const perMass = f64(1).div(sums.mass);
+    return outerSquare(sums.first.mul(perMass)).map((part, k) => sums.second[k].mul(perMass).sub(part));
   }
 
   /** Moves the stars from `first` on so that their centre of mass has this motion, and gives their mass. */

@@ -8,7 +8,7 @@
 import type { DeviceBuffer } from '../../../../device/buffer.js';
 import type { Device } from '../../../../device/device.js';
 import { isLargeGpu } from '../../../../device/device.js';
-import type { Arguments, Bool, F64, OutputArray, Traced, U32, ValueOf } from '../../../../kernel/index.js';
+import type { Arguments, Bool, F64, OutputArray, Real, Traced, U32, ValueOf } from '../../../../kernel/index.js';
 import {
   cube,
   dot,
@@ -29,22 +29,24 @@ import type { System } from '../../../state/system.js';
 import type { Regularization } from '../../stepper.js';
 import { cells } from '../clock.js';
 import type { Series } from '../scheme.js';
-import { Impulses, kickOver } from './impulses.js';
+import { Impulses } from './impulses.js';
 import type { Limits } from './limits.js';
-import { hardFactor, mostPartners, passingFactor } from './limits.js';
+import { mostPartners, passingFactor } from './limits.js';
 
 /** A tidal tensor, as xx, yy, zz, xy, xz and yz. */
 const tideType = tuple(f32, 6);
 /** A group's step in s, the radians for which that has been needlessly short, and the steps since it formed. */
 const strideType = record({ ds: f64, tooShortFor: f64, steps: f64 });
 export type Stride = ValueOf<typeof strideType>;
+/** For how long a multiple has been one, and 1 if its next step is taken as nested orbits. */
+const nestingType = record({ age: f64, isNested: f64 });
 /** What `surroundings.ts` finds for a watched body. */
 const aroundType = record({
   tide: tideType,
-  /** The largest (m + M) / d³; and that to judge the body by, when it is alone and when it has its partners. */
+  /** The largest (m + M) / d³; and that to judge the body by when alone, and with each number of partners, or -1 if they are no use. */
   strongest: f32,
   whenAlone: f32,
-  withPartners: f32,
+  withPartners: tuple(f32, mostPartners),
   /** The largest -ḋ / d. */
   closingRate: f32,
 });
@@ -72,13 +74,26 @@ const groupParameters = {
   next: output(u32),
   tide: output(tideType),
   stride: output(strideType),
+  heeded: output(f32),
+  nesting: output(nestingType),
   around: output(aroundType),
   radius: input(f64),
   contacts: output(contactType),
-  energyAllowed: f64,
+  /** G M² / r of the whole system. */
+  energy: f64,
 };
 export type StepArguments = Traced<typeof stepParameters> & { readonly clock: OutputArray<U32> };
 export type GroupArguments = Traced<typeof groupParameters>;
+
+/** Whether a body is a group whose shape matters to a neighbour with this (m + M) / d³. */
+export function heeds(state: GroupArguments & StepArguments, body: U32, rate: Real): Bool {
+  const least = state.heeded.at(body);
+  return state.standIn
+    .at(body)
+    .gt(0)
+    .and(least.gt(0))
+    .and(f64(rate).gt(f64(least)));
+}
 
 /** Lists a contact for the host. Until that has seen it, no step is taken. */
 export function noteContact(
@@ -102,6 +117,8 @@ export class GroupStore {
   readonly contacts: DeviceBuffer<F64[]>;
   /** Whether it pays to compile more code for the commonest groups. */
   readonly unrolls: boolean;
+  /** A few stars are run for their very orbits, and where stars can collide every pericentre counts. */
+  readonly hasHierarchies: boolean;
   /** Present for a crowd on an orbit. A few stars have such fine steps that they need none. */
   readonly impulses?: Impulses;
   private readonly buffers;
@@ -116,6 +133,7 @@ export class GroupStore {
   ) {
     const { table, scope, n } = system;
     this.unrolls = isLargeGpu(system.device) && n > fewBodies;
+    this.hasHierarchies = n > fewBodies && !hasCollisions;
     if (regularization.isOnOrbit && n > fewBodies) this.impulses = new Impulses(system);
     this.stepParameters = { ...stepParameters, ...this.impulses?.parameters };
     this.contacts = scope.buffer(contactType, hasCollisions ? n : 1);
@@ -126,6 +144,9 @@ export class GroupStore {
       next: table.column('nextInGroup', u32),
       tide: table.column('tide', tideType),
       stride: table.column('innerStep', strideType),
+      // The least (m + M) / d³ of a neighbour that must feel a leader's group as more than a point, or 0 if none must.
+      heeded: table.column('heeded', f32),
+      nesting: table.column('nesting', nestingType),
       marks: scope.buffer(u32, markCount * n),
       around: scope.buffer(aroundType, n),
       radius: scope.buffer(f64, hasCollisions ? n : 1),
@@ -163,7 +184,7 @@ export class GroupStore {
   get arguments(): Arguments<typeof groupParameters> {
     const { frame } = this.system;
     const energy = this.regularization.energy / (massUnit(frame) * speedUnit(frame) ** 2);
-    return { ...this.buffers, ...this.stepArguments, energyAllowed: this.limits.energyShare * energy };
+    return { ...this.buffers, ...this.stepArguments, energy };
   }
 
   /** In a kernel that has `stepParameters`: a leader's group mass, -1 for a hidden star, and 0 for a single one. */
@@ -177,10 +198,9 @@ export class GroupStore {
    */
   notice(state: object, body: U32, endedLevel: U32, scaledRates: Series, step: F64): F64 {
     const args = state as StepArguments;
-    this.impulses?.add(state, body, kickOver(scaledRates, step));
     const [acceleration] = scaledRates.map((rate) => vec3d(rate));
     const mayTouch = dot(acceleration, acceleration).ge(square(args.touchingPull));
-    const { isClose, isHard } = orbitIn(scaledRates, square(step).mul(args.closeRate));
+    const { isClose, isHard } = orbitIn(scaledRates, square(step).mul(args.closeRate), this.limits);
     const isWatched = args.standIn
       .at(body)
       .gt(0)
@@ -198,7 +218,7 @@ export class GroupStore {
  *
  * With u = v / r and its radial part α, j / |a| = u - 3α r̂, and the radial part of s / |a| is 6α² - 3 (u² - α²) + 2 M / r³.
  */
-function orbitIn(scaledRates: Series, closeRate: F64): { isClose: Bool; isHard: Bool } {
+function orbitIn(scaledRates: Series, closeRate: F64, { hardFactor }: Limits): { isClose: Bool; isHard: Bool } {
   const [acceleration, jerk, snap] = scaledRates.map((rate) => vec3d(rate));
   const perPullSquared = f64(1).div(dot(acceleration, acceleration).max(1e-200));
   const radialSquared = square(dot(acceleration, jerk).mul(perPullSquared)).mul(0.25);
@@ -210,5 +230,5 @@ function orbitIn(scaledRates: Series, closeRate: F64): { isClose: Bool; isHard: 
   // Where a body's pulls cancel these ratios mean nothing. The cluster's own pull is about 1, and a close star's far more.
   const isStrong = perPullSquared.lt(1 / 16);
   const isClose = isStrong.and(rate.gt(select(overAxis.gt(0), closeRate, closeRate.mul(passingFactor ** 2))));
-  return { isClose, isHard: isClose.and(rate.mul(cube(overAxis)).gt(closeRate.mul(hardFactor ** 2))) };
+  return { isClose, isHard: isStrong.and(rate.gt(0)).and(rate.mul(cube(overAxis)).gt(closeRate.mul(hardFactor ** 2))) };
 }

@@ -1,12 +1,11 @@
 /**
- * What a watched body makes of its surroundings. Neighbours that outweigh all others and are due too are claimed as its
- * partners. Of rival claims the closest pair's wins, so no two reviews share a star.
+ * What a watched body makes of its surroundings. Neighbours that outweigh all others, or must feel its shape, are claimed as
+ * its partners if they are due too.
  */
-import type { Bool, F32, F64, Thread, U32 } from '../../../../kernel/index.js';
+import type { Bool, F64, Thread, U32 } from '../../../../kernel/index.js';
 import {
   bool,
   dot,
-  f32,
   f64,
   length,
   loop,
@@ -22,16 +21,21 @@ import { pairOf, zeros } from '../../../gravity/points.js';
 import type { HermiteBodies } from '../body.js';
 import type { Time } from '../clock.js';
 import { shallowestAt } from '../clock.js';
+import { claimPartners } from './claims.js';
 import { mostReviewed } from './limits.js';
 import type { Findings } from './search.js';
 import { leastGap, search } from './search.js';
 import type { GroupState } from './stars.js';
-import { motionAt, strengthOf } from './stars.js';
+import { motionAt, narrowed, strengthOf } from './stars.js';
 import type { GroupStore } from './store.js';
-import { markOf, noteContact, placeBits, reviewedWith } from './store.js';
+import { heeds, noteContact } from './store.js';
 
 /** Neighbours are partners if their tides are so many times the next one's. Otherwise no group of them could hold. */
 const dominance = 64;
+/** A neighbour that is only heeded stays with one that is over so many times stronger. */
+const heededClaim = 4;
+/** A group whose partner is not to be had waits for it, until its tide is so many times the limit. */
+const patience = 16;
 
 /** The tide of the external potentials, by differences. */
 function outerTide(bodies: HermiteBodies, state: GroupState, body: U32, now: Time): F64[] {
@@ -97,47 +101,42 @@ function listContact(bodies: HermiteBodies, state: GroupState, body: U32, other:
   return touches;
 }
 
-/** Writes down what was found, and claims as many of the strongest neighbours as stand out and can be had. */
+/** Writes down what was found, and claims as many of the strongest neighbours as stand out or are heeded, and can be had. */
 function conclude(store: GroupStore, state: GroupState, body: U32, now: Time, found: Findings, outer: F64[]): void {
   const rates = found.neighbors.map(({ rate }) => f64(rate).add(strengthOf(outer)));
   const places = found.neighbors.map(({ place }) => u32(place));
   const standsOut = rates.slice(1).map((next, k) => rates[k].gt(next.mul(dominance)));
 
+  const isWanted = standsOut.map((isApart, k) => isApart.or(heeds(state, body, found.neighbors[k].rate)));
+
   const partners = variable(u32(0), 'partners');
-  const beyond = variable(rates[0], 'beyond');
   when(
-    standsOut.reduce((a, b) => a.or(b)),
+    isWanted.reduce((a, b) => a.or(b)),
     () => {
       let stars = contentOf(store, state, body).count;
       let areFree = bool(true);
-      standsOut.forEach((isApart, k) => {
+      isWanted.forEach((wanted, k) => {
         const isDue = found.neighbors[k].rate.gt(0).and(state.levels.at(places[k]).ge(shallowestAt(now)));
         stars = stars.add(contentOf(store, state, places[k]).count);
         areFree = areFree.and(isDue).and(stars.le(mostReviewed));
-        state.marks.set(markOf('partners', body).add(k), places[k]);
-        partners.set(select(areFree.and(isApart), u32(k + 1), partners));
-        beyond.set(select(areFree.and(isApart), rates[k + 1], beyond));
+        partners.set(select(areFree.and(wanted), u32(k + 1), partners));
       });
     },
   );
-  state.marks.set(markOf('partnerCount', body), partners);
-  const claim = f32(rates[0]).bitcast('u32').shr(23).max(1).shl(placeBits).or(body);
-  when(partners.gt(0), () => {
-    loop(0, partners.add(1), (turn) =>
-      state.marks.atomic('max', markOf('claim', reviewedWith(state, body, turn)), claim),
-    );
+  const strengths = standsOut.map((_, k) => {
+    const isApart = standsOut.slice(k).reduce((a, b) => a.or(b));
+    return select(isApart, rates[0], rates[0].min(rates[k].mul(heededClaim)));
   });
+  claimPartners(state, body, partners, places, strengths);
 
-  // A group whose partner is not yet due waits for it, unless that comes four times as near.
-  const whenAlone = select(standsOut[0], rates[1].max(rates[0].mul(1 / dominance)), rates[0]);
+  const whenAlone = select(standsOut[0], rates[1].max(rates[0].mul(1 / patience)), rates[0]);
   const tide = found.tide.map((part, k) => f64(part).add(outer[k]));
-  const narrowed = (value: F64): F32 => f32(value.min(1e37).max(-1e37));
   const closingRate = f64(found.closing.rate);
   state.around.set(body, {
     tide: tide.map(narrowed),
     strongest: narrowed(rates[0]),
     whenAlone: narrowed(whenAlone),
-    withPartners: narrowed(beyond),
+    withPartners: isWanted.map((wanted, k) => select(wanted, narrowed(rates[k + 1]), -1)),
     closingRate: narrowed(closingRate),
   });
 }
