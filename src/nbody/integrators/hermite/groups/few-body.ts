@@ -44,7 +44,7 @@ const hastySteps = 256;
 const patience = 10;
 const leastOfLongest = 1 / 16;
 /** For the hardest pairs the step is shortened by no more than this. */
-const mostShortening = 2;
+const mostShortening = 3;
 /** Only three stars that fall into one point need so many. */
 const mostSteps = 2 ** 22;
 /** The end is reached to this part of the whole time, and a contact to this part of its distance. */
