@@ -37,6 +37,12 @@ const weights = [...outerWeights, 1 - 2 * outerWeights.reduce((a, b) => a + b), 
  */
 const pureShare = 0.1;
 /**
+ * In a nearly radial orbit a stage of such a step may land beside the other star, which magnifies that error without bound.
+ * So all of it is resolved if the others' share at r = a is over this times 1 - e, and until it is lost in rounding.
+ */
+const grazing = 0.3;
+const leastShare = 1e-12;
+/**
  * Each change of ds leaves an error, and in a lasting multiple those that come with every orbit add up. So after a
  * group's first steps, ds grows only once it could have done so for `patience` radians, which is more than an orbit.
  */
@@ -160,14 +166,13 @@ export class FewBody {
     const perDuration = f64(1).div(this.stretch.duration.abs());
     stars.eachPair((first, second) => {
       const mass = stars.mass.at(first).add(stars.mass.at(second));
-      const { distance, speedSquared, inverseAxis } = conicOf(stars.relative(first, second), mass);
+      const { distance, speedSquared, inverseAxis, pericenter } = conicOf(stars.relative(first, second), mass);
       const pace = this.slowDown.paceOf(first, second);
       const masses = stars.mass.at(first).mul(stars.mass.at(second));
       hardest.set(hardest.max(masses.mul(inverseAxis).mul(0.5)));
-      const share = pace.mul(masses).div(distance.mul(potential));
-      const impurity = f64(1)
-        .sub(share)
-        .div(pureShare * this.limits.anomalyStep);
+      const ofOthers = f64(1).sub(pace.mul(masses).div(distance.mul(potential)));
+      const isGrazing = ofOthers.gt(distance.mul(pericenter).mul(square(inverseAxis)).mul(grazing).max(leastShare));
+      const impurity = select(isGrazing, f64(1), ofOthers.div(pureShare * this.limits.anomalyStep));
       const passage = speedSquared.add(mass.div(distance)).mul(impurity.max(0).min(1));
       // Near a parabola the anomaly is no measure, and the distance fallen in the whole time stands in for the axis.
       const least = f64(

@@ -48,7 +48,7 @@ export class SlowDown {
   /**
    * Chooses the pairs anew, in an outer tide of this strength. Gives the change of the Hamiltonian.
    *
-   * Near a pericentre the steps' error is large beside a pair's energy. It goes away again, unless κ changes meanwhile.
+   * Near a pericentre the steps' error may exceed a pair's energy. It goes away again, unless κ changes meanwhile.
    */
   choose(outerTide: F64, isFirstStep: Bool): F64 {
     const { stars } = this;
@@ -80,7 +80,7 @@ export class SlowDown {
         );
       });
       const earlier = this.paceOf(first, second);
-      const isPassing = inverseAxis.gt(0).and(distance.mul(inverseAxis).lt(0.5));
+      const isPassing = distance.mul(inverseAxis.abs()).lt(0.5);
       when(pace.ne(earlier).and(isFirstStep.or(isPassing.not())), () => {
         change.increase(earlier.sub(pace).mul(firstMass).mul(secondMass).mul(inverseAxis).mul(0.5));
         this.pair(first, second, pace, secondMass.div(mass));
