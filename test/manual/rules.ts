@@ -16,8 +16,8 @@ export const sizes: Record<string, Record<string, string>> = {
     ':48': ':3',
   },
   'docs/clusters.md': {
-    // A cluster that the tide takes quickly. Seeds 1 to 6 end with energy errors from 1e-5 to 9.6e-4, by their binaries.
-    '--n 300': '--n 100 --seed 4',
+    // A cluster that the tide takes quickly.
+    '--n 300': '--n 100',
     'radius 2pc': 'radius 4pc',
     '--until 500Myr': '--until 125Myr',
     '--n 2000': '--n 220',

@@ -57,7 +57,7 @@ test('a pair that nearly falls straight keeps its size while it is slowed down',
 
 test.each([1e-3, 1e-5, 1e-8])('so does one with 1 - e = %f, as a third star leaves it', async (roundness) => {
   // On the pair's axis the third has no torque on it, and lets its orbit stay as it is.
-  const leaving = star(0.1, [0, 0, 40], [0, 0, 0.2]);
+  const leaving = star(0.1, [0, 0, 40], [0, 0, 0.25]);
   const start = bodiesOf(binary(1, { eccentricity: 1 - roundness }, [0.5, 0.5]), leaving, field(6, 1e5, 1e-3));
   const { bodies } = await evolved(device, start, 4000, asInCluster);
   expect(orbitOf(bodies).semiMajorAxis).toBeCloseTo(1, 4.5);
