@@ -74,7 +74,7 @@ export function limitsFor(order: Order, eta: number, n: number): Limits {
     energyShare: 2e-9 * fineness ** 3,
     answered: 1e-3 * fineness ** 2,
     heededShare: 1e-7 * fineness ** 3,
-    leastWeight: Math.min(1, 0.01 / fineness ** 2),
+    leastWeight: Math.min(1, 0.25 / fineness ** 2),
     most: 1e-2,
     hardFactor: isLarge ? 8 : 1 / 8,
     refinement: Math.max(1, fineness * (order === 6 ? 2.5 : 4)),
