@@ -1,8 +1,8 @@
 // The time, traffic and memory of a leapfrog step over ranks, beside one rank's in the same run.
 //   mpirun -n 8 node bench/ranks.js direct|tree N cpu     a core each
 //   mpirun -n 2 node bench/ranks.js tree N cuda           on one GPU or several, with the time of a migration
-// The two take turns, and the other ranks sleep while the first has all the bodies. On a GPU the tree's last line is for
-// bench/ranks-model.js.
+// The two take turns, and the other ranks sleep while the first has all the bodies. On the CPU all ranks then run that job at
+// once, which shows what the cores lose to each other with no exchange. On a GPU the tree's last line is for bench/ranks-model.js.
 import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quantile } from '../dist/benchmarks/measurement.js';
@@ -45,23 +45,27 @@ await withRanks(async (ranks) => {
   const held = device.allocatedBytes;
   const resident = 1024 * process.resourceUsage().maxRSS;
 
-  const whole = ranks.rank === 0 ? await Simulation.create(device, plummer({ n, seed: 1 }), options) : undefined;
+  const whole =
+    ranks.rank === 0 || isCpu ? await Simulation.create(device, plummer({ n, seed: 1 }), options) : undefined;
   const heldAlone = device.allocatedBytes - held;
   const steps = isCpu ? 1 : 10;
-  const times = { alone: [], spread: [] };
+  const times = { alone: [], abreast: [], spread: [] };
   for (let round = 0; round < (isCpu ? 3 : 5); round++) {
     barrier(communicator);
     const nap = 900 * (times.alone.at(-1) ?? 0) * steps;
-    times.alone.push(most(await (whole ? secondsAStep(whole, steps) : sleep(nap, 0))));
+    times.alone.push(most(await (ranks.rank === 0 ? secondsAStep(whole, steps) : sleep(nap, 0))));
+    if (isCpu) times.abreast.push(most(await secondsAStep(whole, steps)));
     times.spread.push(most(await secondsAStep(spread, isCpu ? 3 : steps)));
   }
 
   const step = median(times.spread);
   const alone = median(times.alone);
+  const efficiencyBy = (seconds) => `${Math.round((100 * seconds) / ranks.size / step)}%`;
   const lines = [
     `${solver}, N = ${n}, ${ranks.size} ranks on ${device.name}: ${times.spread.map(milliseconds).join(', ')} a step`,
     isCpu
-      ? `one rank alone: ${milliseconds(alone)}; the efficiency is ${Math.round((100 * alone) / ranks.size / step)}%`
+      ? `one rank alone: ${milliseconds(alone)}; the efficiency is ${efficiencyBy(alone)}. ` +
+        `With that job on every rank at once: ${milliseconds(median(times.abreast))}, and ${efficiencyBy(median(times.abreast))}`
       : `one rank alone: ${milliseconds(alone)}; the ranks take ${(step / alone).toPrecision(3)} times that`,
     `a rank receives ${megabytes(traffic)} a step, and holds ${megabytes(held)} on its device (one alone: ${megabytes(heldAlone)}), ${megabytes(resident)} in all`,
   ];
