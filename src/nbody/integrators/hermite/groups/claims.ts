@@ -3,9 +3,9 @@
  * strongest wins. A claimant gets its partners in order, up to the first that it has lost. So no two reviews share a star.
  */
 import type { Bool, F64, U32 } from '../../../../kernel/index.js';
-import { bool, f32, f64, select, u32, variable, when } from '../../../../kernel/index.js';
+import { bool, f32, f64, loop, select, u32, variable, when } from '../../../../kernel/index.js';
 import type { GroupState } from './stars.js';
-import { markOf, placeBits, reviewedWith } from './store.js';
+import { markOf, noMark, placeBits, reviewedWith } from './store.js';
 
 /** Claims the first `count` of these places. The body's claim on itself is as strong as that on the first. */
 export function claimPartners(state: GroupState, body: U32, count: U32, places: U32[], strengths: F64[]): void {
@@ -43,4 +43,28 @@ export function outcomeOfClaims(state: GroupState, body: U32): { isTaken: Bool; 
     });
   });
   return outcome.get();
+}
+
+/**
+ * The largest (m + M) / d³ at a partner, of the bodies that are not under review. One of those may lie right beside it, and
+ * only a partner that has looked around itself can tell. For any other this is vast.
+ */
+export function tideAtPartner(state: GroupState, review: { body: U32; partnerCount: U32 }, partner: U32): F64 {
+  const tide = variable(f64(1e37), 'tideAtPartner');
+  when(state.marks.at(markOf('endedLevel', partner)).ne(noMark), () => {
+    const { whenAlone, withPartners } = state.around.at(partner);
+    const claimed = state.marks.at(markOf('partnerCount', partner));
+    let areReviewed = bool(true);
+    tide.set(f64(whenAlone));
+    withPartners.forEach((beyond, k) => {
+      const neighbor = reviewedWith(state, partner, u32(k + 1));
+      const isReviewed = variable(bool(false), 'isReviewed');
+      loop(0, review.partnerCount.add(1), (turn) =>
+        isReviewed.set(isReviewed.or(reviewedWith(state, review.body, turn).eq(neighbor))),
+      );
+      areReviewed = areReviewed.and(claimed.gt(k)).and(isReviewed);
+      tide.set(select(areReviewed.and(beyond.ge(0)), f64(beyond), tide));
+    });
+  });
+  return tide.get();
 }

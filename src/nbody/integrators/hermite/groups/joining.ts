@@ -42,6 +42,8 @@ export const node = record({
   growthSquared: f64,
   /** Of its largest star. */
   radius: f64,
+  /** The largest (m + M) / d³ of the bodies that are not under review, as one of its stars has seen it. */
+  outerTide: f64,
   kind: f64,
   earlier: f64,
 });
@@ -54,8 +56,10 @@ export function rateBetween(a: Node, b: Node, moreMass: F64 | number): F64 {
   return a.mass.add(b.mass).add(moreMass).div(cube(gap));
 }
 
-/** `tide` is the largest (m + M) / d³ of all else, and `outerTide` that of the bodies that are not under review. */
-export function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node, tide: F64, outerTide: F64): Node {
+/** `ofThirds` is the largest (m + M) / d³ of the other stars under review. */
+export function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node, ofThirds: F64): Node {
+  const outerTide = a.outerTide.min(b.outerTide);
+  const tide = ofThirds.max(outerTide);
   const mass = a.mass.add(b.mass);
   const share = b.mass.div(mass);
   const reducedMass = a.mass.mul(share);
@@ -129,7 +133,7 @@ export function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node,
   return {
     position: a.position.add(orbit.position.mul(share)),
     velocity: a.velocity.add(orbit.velocity.mul(share)),
-    ...{ mass, heaviest, count, size },
+    ...{ mass, heaviest, count, size, outerTide },
     inertia: a.inertia.add(b.inertia).add(reducedMass.mul(square(size))),
     energy: innerEnergy.max(reducedMass.mul(mass).div(size)),
     hardness: inner.max(mass.div(size)),

@@ -10,7 +10,7 @@ import { join, kinds, node, rateBetween } from './joining.js';
 import type { Stars } from './stars.js';
 import type { GroupStore } from './store.js';
 
-const extent = record({ size: f64, inertia: f64, hardness: f64, growthSquared: f64 });
+const extent = record({ outerTide: f64, size: f64, inertia: f64, hardness: f64, growthSquared: f64 });
 
 interface Partition {
   /** For each star, the first star of its part. */
@@ -20,17 +20,28 @@ interface Partition {
 }
 
 /** `earlier` has the first star of the body that a star has belonged to so far. */
-export function partition(store: GroupStore, stars: Stars, earlier: InputArray<U32>, outerTide: F64): Partition {
+export function partition(
+  store: GroupStore,
+  stars: Stars,
+  earlier: InputArray<U32>,
+  outerTideAt: (star: U32) => F64,
+): Partition {
   const nodes = local(node, stars.capacity, 'nodes');
   const nodeOf = local(u32, stars.capacity, 'nodeOf');
   const firstOf = local(u32, stars.capacity, 'firstOf');
   const extents = local(extent, stars.capacity, 'extents');
-  const still = { size: f64(0), inertia: f64(0), hardness: f64(0), growthSquared: f64(0) };
+  const still = { outerTide: f64(0), size: f64(0), inertia: f64(0), hardness: f64(0), growthSquared: f64(0) };
   stars.each((star) => {
     const mass = stars.mass.at(star);
     nodes.set(star, {
       ...{ position: stars.position.at(star), velocity: stars.velocity.at(star), mass, heaviest: mass, count: f64(1) },
-      ...{ ...still, energy: f64(0), kind: f64(kinds.loose), earlier: f64(earlier.at(star)) },
+      ...{
+        ...still,
+        outerTide: outerTideAt(star),
+        energy: f64(0),
+        kind: f64(kinds.loose),
+        earlier: f64(earlier.at(star)),
+      },
       radius: store.hasCollisions ? stars.state.radius.at(stars.place.at(star)) : f64(0),
     });
     nodeOf.set(star, star);
@@ -48,14 +59,14 @@ export function partition(store: GroupStore, stars: Stars, earlier: InputArray<U
     const { lower, upper } = closest;
     const a = nodes.at(lower);
     const b = nodes.at(upper);
-    const tide = variable(outerTide, 'tide');
+    const tide = variable(f64(0), 'tide');
     stars.each((other) => {
       const third = nodes.at(other);
       const strongest = rateBetween(a, third, b.mass).max(rateBetween(b, third, a.mass));
       when(third.count.gt(0).and(other.ne(lower)).and(other.ne(upper)), () => tide.set(tide.max(strongest)));
     });
 
-    const parent = join(store, stars, a, b, tide, outerTide);
+    const parent = join(store, stars, a, b, tide);
     const isGroup = parent.kind.eq(kinds.group);
     nodes.set(lower, parent);
     nodes.set(upper, { ...b, count: f64(0) });

@@ -25,6 +25,7 @@ import type { HermiteBodies } from '../body.js';
 import { cells, deepestLevel } from '../clock.js';
 import { firstStepMargin } from '../first-steps.js';
 import { evaluatedCount } from '../scheme.js';
+import { tideAtPartner } from './claims.js';
 import { mostGrowth, mostPartners, mostReviewed } from './limits.js';
 import { partition } from './partition.js';
 import { Parts } from './parts.js';
@@ -39,7 +40,7 @@ const mostCrossings = { usual: 1024, underWatchdog: 64 };
 export interface Reviewed {
   readonly body: U32;
   readonly partnerCount: U32;
-  /** The largest (m + M) / d³ of all other bodies. */
+  /** The largest (m + M) / d³ of all other bodies, at the watched one. */
   readonly tide: F64;
 }
 
@@ -62,6 +63,7 @@ export class Review {
   /** For each star: the first star of the body that it comes from, and that body's turn in the review. */
   private readonly earlier = local(u32, mostReviewed, 'earlier');
   private readonly turnOf = local(u32, mostReviewed, 'turnOf');
+  private readonly outerTides = local(f64, mostPartners + 1, 'outerTides');
   /** By turn, what all else does to a body: its rates, and then with force terms those of the pairs alone. */
   private readonly outer;
   private readonly rateCount: number;
@@ -97,6 +99,10 @@ export class Review {
         this.earlier.set(star, first);
         this.turnOf.set(star, turn);
       });
+      this.outerTides.set(
+        turn,
+        select(turn.eq(0), reviewed.tide, tideAtPartner(state, reviewed, leader).max(reviewed.tide)),
+      );
       deepest.set(deepest.max(state.levels.at(leader)));
     });
     return deepest.get();
@@ -157,7 +163,7 @@ export class Review {
     const { bodies, state, stars, store, reviewed, earlier } = this;
     // The next block time has been counted on from this level, so some body must keep it.
     const deepest = this.load();
-    const { firstOf, extents } = partition(store, stars, earlier, reviewed.tide);
+    const { firstOf, extents } = partition(store, stars, earlier, (star) => this.outerTides.at(this.turnOf.at(star)));
     const hasChanged = variable(bool(false), 'hasChanged');
     stars.each((star) => hasChanged.set(hasChanged.or(firstOf.at(star).ne(earlier.at(star)))));
     when(hasChanged, () => this.keepOuterRates());
@@ -173,15 +179,15 @@ export class Review {
       const level = variable(select(hasChanged, deepest, state.levels.at(u32(place))), 'level');
       when(hasChanged, () => this.install(parts, first, level));
 
-      const { size, inertia, hardness, growthSquared } = extents.at(first);
+      const { outerTide, size, inertia, hardness, growthSquared } = extents.at(first);
       const allowed = mass
         .mul(store.limits.ofMultiple)
-        .max(reviewed.tide.mul(cube(size)))
+        .max(outerTide.mul(cube(size)))
         .mul(mostGrowth);
       const isFollowed = count.gt(2).and(state.nesting.at(u32(place)).isNested.eq(0));
       deepen(bodies, state, level, (dt) => {
         const growth = growthSquared.sqrt().mul(dt);
-        const isTooWide = reviewed.tide.mul(cube(size.add(growth))).gt(allowed);
+        const isTooWide = outerTide.mul(cube(size.add(growth))).gt(allowed);
         return isTooWide.or(isFollowed.and(hardness.sqrt().mul(dt).gt(size.mul(crossings))));
       });
       setLevel(u32(place), level);
