@@ -17,9 +17,10 @@ import { countTightPairs } from './tight-pairs.js';
 
 /**
  * Up to so many pairs, the CPU is quicker than a GPU. In a run, a step of them takes no longer than the launches and the
- * waits of a card. For one instant, they take less than the second in which a card starts up.
+ * waits of a card. A cluster's steps have few bodies each, and wait for the single threads that move its groups.
+ * For one instant, they take less than the second in which a card starts up.
  */
-const mostPairs = { run: 2 ** 16, instant: 2 ** 28 };
+const mostPairs = { run: 2 ** 16, cluster: 2 ** 18, instant: 2 ** 28 };
 /** A body's own step costs about as much as so many pairs. */
 const pairsPerBody = 16;
 
@@ -36,14 +37,15 @@ const fewestInEnsemble = 1024;
 export const isSmallEnsemble = ({ n }: Pick<Bodies, 'n'>, { size }: Communicator): boolean =>
   n < fewestInEnsemble * size;
 
-/** The method that is named, or that events or forces on orbits call for. Only the second takes a survey. */
+/** The method that is named, that events or forces on orbits call for, or that a few bodies get. The last two take a survey. */
 export function methodAskedFor(
   share: Bodies,
   communicator: Communicator,
   options: SimulationOptions,
 ): string | undefined {
   const name = options.integrator?.name;
-  if (name !== undefined || !planetWorkIn(options) || share.cosmology || options.box) return name;
+  if (name !== undefined || share.cosmology || options.box) return name;
+  if (!planetWorkIn(options) && !isSmallJob(share, communicator, 'cluster')) return undefined;
   return foreseen(share, communicator, options).settings.integrator;
 }
 
@@ -66,11 +68,16 @@ export function isSerialJob(share: Attributes, communicator: Communicator, metho
 }
 
 /** Whether a run is quicker on the CPU than on any GPU. Its method may take a survey, and is not asked of a small job. */
-export const isRunForCpu = (
+export function isRunForCpu(
   share: Attributes,
   communicator: Communicator,
   methodOf: () => string | undefined,
-): boolean => isSmallJob(share, communicator, 'run') || isSerialJob(share, communicator, methodOf());
+): boolean {
+  if (isSmallJob(share, communicator, 'run')) return true;
+  const method = methodOf();
+  if (method !== undefined && methodNamed(method).regularizes) return isSmallJob(share, communicator, 'cluster');
+  return isSerialJob(share, communicator, method);
+}
 
 /** Planets and hard binaries do, unless the user has asked for less. */
 export function needsFloat64(share: Bodies, communicator: Communicator, options: SimulationOptions): boolean {
