@@ -40,7 +40,7 @@ export async function logRow(simulation: Simulation, onNote: (message: string) =
       `warning: at t = ${time} the neighbours of ${inexactNeighbors} bodies are estimates, and so is the log's core`,
     );
   }
-  const bound = await simulation.boundPart({ center, coreRadius });
+  const bound = await simulation.boundPart({ center, coreRadius, binaries });
   const ofBound = [bound.mass, bound.count, bound.virialRatio, ...bound.radii];
   const structure = [...center, coreRadius, ...lagrangianRadii, binaries.length, escapers];
   return [time, ...conserved, ...structure, ...ofBound, bindingEnergyOf(binaries)];

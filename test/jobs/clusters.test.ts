@@ -4,7 +4,7 @@ import { openDevice } from '../../src/device/open.js';
 import { place } from '../../src/nbody/bodies/placement.js';
 import { lossTimes } from '../../src/nbody/diagnostics/lifetime.js';
 import { plummer } from '../../src/nbody/models/plummer.js';
-import { isSerialJob, methodAskedFor } from '../../src/nbody/run/placement.js';
+import { isRunForCpu, isSerialJob, methodAskedFor } from '../../src/nbody/run/placement.js';
 import { Simulation } from '../../src/nbody/run/simulation.js';
 import { alone } from '../../src/ranks/communicator.js';
 import { curvesSvg } from '../../src/viewer/plot/curves.js';
@@ -52,6 +52,15 @@ function withRunaways(regime) {
   bodies.velocity.set([10, 0, 0, -10, 0, 0]);
   return { ...bodies, regime };
 }
+
+test.each([
+  [400, 'collisional', true],
+  [600, 'collisional', false],
+  [400, 'collisionless', false],
+] as const)('that %i %s bodies belong on the CPU is %s', (n, regime, expected) => {
+  const bodies = { ...plummer({ n, seed: 1 }), regime };
+  expect(isRunForCpu(bodies, alone, () => methodAskedFor(bodies, alone, {}))).toBe(expected);
+});
 
 test.each([
   ['collisional', 'hermite6', 1e-4],

@@ -18,6 +18,9 @@ import type { Field, Forces } from '../gravity/solver.js';
 import { gridOver } from '../gravity/solver.js';
 import type { Triple } from '../state/frame.js';
 import { massUnit, originAt, speedUnit } from '../state/frame.js';
+import type { Binary } from './binaries.js';
+import type { Motions, Pairer } from './paired.js';
+import { Pairing } from './paired.js';
 import { summer } from './sums.js';
 
 /** The shares of the bound mass within each of `radii`. */
@@ -41,6 +44,8 @@ export interface BoundPart {
 export interface Core {
   readonly center: Triple;
   readonly coreRadius: number;
+  /** Unless gravity is softened, each of these is bound or not as a whole. */
+  readonly binaries?: readonly Binary[];
 }
 
 /** In so many passes a body may come back, which mends a poor first frame. From then on the set only shrinks. */
@@ -75,6 +80,7 @@ export class Unbinding {
   private readonly marks: DeviceBuffer<U32>;
   private readonly kept: DeviceBuffer<Wide[]>;
   private keptField?: Field;
+  private readonly pairing: Pairing;
   private readonly markCore;
   private readonly markBox;
   private readonly sumEnclosed;
@@ -84,6 +90,7 @@ export class Unbinding {
   constructor(private readonly forces: Forces) {
     const { system } = forces;
     const { scope, properties, vector, wide, n } = system;
+    this.pairing = new Pairing(system);
     this.marks = scope.buffer(u32, n);
     this.kept = scope.buffer(properties.type, n);
     const about = { position: input(vector), center: vector };
@@ -113,7 +120,7 @@ export class Unbinding {
 
   /** The kernels of a pass: one marks the bodies, and one sums over those that are marked. */
   private passFor({ type }: Field['values']): {
-    mark(potential: Field['values'], drift: Triple, from: 'all' | 'any' | 'members'): void;
+    mark(motions: Motions, drift: Triple, from: 'all' | 'any' | 'members'): void;
     sum(potential: Field['values'], marked?: DeviceBuffer<U32>): Promise<Members>;
   } {
     const { marks, kept } = this;
@@ -146,9 +153,9 @@ export class Unbinding {
       return [mass, flag(isIn), flag(hasMoved), ...perUnitMass.map((value) => value.mul(mass))];
     });
     return {
-      mark(potential, drift, from) {
+      mark(motions, drift, from) {
         const rule = { wereAllIn: Number(from === 'all'), mayReturn: Number(from !== 'members') };
-        device.launch(markBound, gridOver(n), { velocity, properties, potential, marks, kept, drift, ...rule, n });
+        device.launch(markBound, gridOver(n), { ...motions, properties, marks, kept, drift, ...rule, n });
       },
       async sum(potential, marked = marks) {
         const own = await sumMembers(n, { position, velocity, properties, potential, marks: marked });
@@ -207,26 +214,27 @@ export class Unbinding {
   }
 
   /** Leaves the marks of the part that it gives. */
-  private async heaviestPart(ofAll: Field['values'], center: Triple, radius: number): Promise<Members> {
+  private async heaviestPart(ofAll: Field['values'], center: Triple, radius: number, paired: Pairer): Promise<Members> {
     const core = await this.inBall(ofAll, center, radius);
-    const first = await this.search(ofAll, core);
+    const first = await this.search(ofAll, core, paired);
     const all = await this.inBox(ofAll, [-3e38, -3e38, -3e38], [3e38, 3e38, 3e38]);
     if (!(2 * first.mass < all.mass)) return first;
     const clump = await this.deepestClump(ofAll, all);
     // A clump that moves with the part is in it.
     const speed = Math.hypot(...clump.velocity.map((v, axis) => v - first.velocity[axis]));
     if (first.mass * speed ** 2 < -first.potential) return first;
-    const second = await this.search(ofAll, clump);
-    return second.mass >= first.mass ? second : this.search(ofAll, core);
+    const second = await this.search(ofAll, clump, paired);
+    return second.mass >= first.mass ? second : this.search(ofAll, core, paired);
   }
 
   /** Unbinds, starting in the frame of some bodies. */
-  private async search(ofAll: Field['values'], seed: Members): Promise<Members> {
+  private async search(ofAll: Field['values'], seed: Members, paired: Pairer): Promise<Members> {
     let members = seed;
     let potential = ofAll;
     for (let count = 0; members.mass > 0; count++) {
       const pass = this.passWith(potential);
-      pass.mark(potential, members.velocity, count === 0 ? 'all' : count < openPasses ? 'any' : 'members');
+      const motions = paired(potential, potential === ofAll ? this.forces.system.properties : this.kept);
+      pass.mark(motions, members.velocity, count === 0 ? 'all' : count < openPasses ? 'any' : 'members');
       members = await pass.sum(potential);
       // The first pass is never the last, as its frame was only the core's.
       if (count > 0 && members.moved <= settledShare * members.count) break;
@@ -258,13 +266,17 @@ export class Unbinding {
 
   /** `potential` is that of all bodies, which the device must hold at the user's `time`. */
   async measure(time: number, potential: Field['values'], core: Core): Promise<BoundPart> {
-    const { frame } = this.forces.system;
+    const { system, softening } = this.forces;
+    const { frame, scope, communicator, ownSoftening } = system;
+    const binaries = softening > 0 || ownSoftening || communicator.size > 1 ? [] : (core.binaries ?? []);
     const origin = originAt(frame, time);
     const center = core.center.map((x, axis) => (x - origin[axis]) / frame.length) as Triple;
     // The core radius is a mean of distances from the centre, so twice that holds some body.
-    const members = await this.heaviestPart(potential, center, (2 * core.coreRadius) / frame.length);
+    const members = await scope.within((own) =>
+      this.heaviestPart(potential, center, (2 * core.coreRadius) / frame.length, this.pairing.pairerFor(binaries, own)),
+    );
     const isEmpty = !(members.mass > 0);
-    if (isEmpty) clear(this.forces.system.device, this.marks);
+    if (isEmpty) clear(system.device, this.marks);
     const radii = isEmpty ? boundFractions.map(() => NaN) : await this.radiiOf(members, center);
     return {
       mass: members.mass * massUnit(frame),

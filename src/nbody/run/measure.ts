@@ -53,11 +53,11 @@ export interface BoundBodies extends BoundPart, Core {
 export function boundBodies(device: Device, bodies: Bodies, options: { gravity?: Gravity } = {}): Promise<BoundBodies> {
   checkKeys('boundBodies()', options, { gravity: true });
   return onDevice(device, bodies, options.gravity, async (forces) => {
-    const { center, coreRadius } = await coreOf(forces);
+    const { center, coreRadius, binaries } = await coreOf(forces);
     const field = forces.gravity(forces, ['potential']);
     await field.evaluate();
     const unbinding = new Unbinding(forces);
-    const part = await unbinding.measure(bodies.time, field.values, { center, coreRadius });
+    const part = await unbinding.measure(bodies.time, field.values, { center, coreRadius, binaries });
     const isBound = await unbinding.membership();
     return { ...part, center, coreRadius, isBound };
   });

@@ -1,5 +1,6 @@
 import { assert } from 'chai';
 import { plummer } from '../../../src/nbody/models/plummer.js';
+import { boundBodies } from '../../../src/nbody/run/measure.js';
 import { direct, leapfrog, tree } from '../../../src/nbody/run/options.js';
 import { Simulation } from '../../../src/nbody/run/simulation.js';
 import { random } from '../../conformance/harness.js';
@@ -94,6 +95,26 @@ onEveryDeviceSlowly({
       assert.equal(bound.count, kept.length);
       assert.closeTo(Math.abs(bound.velocity[1]), 5, 0.1);
       assert.closeTo(bound.radii[1], 0.77, 0.3);
+    },
+  },
+
+  'a binary that was thrown out is not bound, and one in the cluster or by itself is': {
+    needs: ({ float64, subgroupWidth, simd }) => simd || subgroupWidth === 32 || (!float64 && subgroupWidth === 8),
+    async run(device) {
+      // All these stars are slow enough to be held in any frame near their own.
+      const cluster = rowsOf(plummer({ n: 40, seed: 4 })).map(([m, x, y, z, ...v]) => [
+        m,
+        x,
+        y,
+        z,
+        ...v.map((u) => u / 4),
+      ]);
+      const binaryAt = (x, speed) => [1, -1].map((side) => [0.1, x + 1e-3 * side, 0, 0, speed, 5 * side, 0]);
+      const rows = [...cluster, ...binaryAt(0.1, 0), ...binaryAt(30, 5)];
+      const bound = await boundBodies(device, bodiesOf(rows), { gravity: direct({ softening: 0 }) });
+      assert.deepEqual([...bound.isBound], [...Array(42).fill(1), 0, 0]);
+      const alone = await boundBodies(device, bodiesOf(binaryAt(0, 0)), { gravity: direct({ softening: 0 }) });
+      assert.equal(alone.count, 2);
     },
   },
 
