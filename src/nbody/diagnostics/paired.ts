@@ -6,7 +6,7 @@
  */
 import type { DeviceBuffer } from '../../device/buffer.js';
 import type { Scope } from '../../device/scope.js';
-import type { Wide } from '../../kernel/index.js';
+import type { Kernel, Wide } from '../../kernel/index.js';
 import { input, kernel, length, output, u32, when } from '../../kernel/index.js';
 import type { Field } from '../gravity/solver.js';
 import { gridOver } from '../gravity/solver.js';
@@ -21,10 +21,20 @@ export interface Motions {
 /** `sources` are the properties of the bodies whose potential it is. */
 export type Pairer = (potential: Field['values'], sources: DeviceBuffer<Wide[]>) => Motions;
 
-function pairingKernel({ vector, wide, properties }: System, { type }: Field['values']) {
-  const bodies = { position: input(vector), properties: input(properties.type), sources: input(properties.type) };
-  const changed = { velocity: output(vector), potential: output(type) };
-  return kernel('pairStars', { ...bodies, ...changed, places: input(u32), count: u32 }, (args, { id }) => {
+const parametersOf = ({ vector, properties }: System, { type }: Field['values']) => ({
+  position: input(vector),
+  properties: input(properties.type),
+  sources: input(properties.type),
+  velocity: output(vector),
+  potential: output(type),
+  places: input(u32),
+  count: u32,
+});
+type PairingKernel = Kernel<ReturnType<typeof parametersOf>>;
+
+function pairingKernel(system: System, given: Field['values']): PairingKernel {
+  const { wide } = system;
+  return kernel('pairStars', parametersOf(system, given), (args, { id }) => {
     when(id.lt(args.count), () => {
       const pair = [0, 1].map((k) => args.places.at(id.mul(2).add(k)));
       const [firstMass, secondMass] = pair.map((place) => args.properties.at(place)[0]);
@@ -46,7 +56,7 @@ function pairingKernel({ vector, wide, properties }: System, { type }: Field['va
 
 export class Pairing {
   /** By the type of the potential. */
-  private readonly kernels = new Map<string, ReturnType<typeof pairingKernel>>();
+  private readonly kernels = new Map<string, PairingKernel>();
 
   constructor(private readonly system: System) {}
 
