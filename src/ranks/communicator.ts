@@ -1,5 +1,7 @@
 /** The processes of a run. Every rank makes the same calls in the same order, and each call waits for the others. */
+import type { Device } from '../device/device.js';
 import { bytesOf } from '../io/source.js';
+import type { Courier } from './courier.js';
 
 /** Bytes on the host, or at an address on a GPU. */
 export type Payload = Uint8Array | { readonly address: bigint; readonly length: number };
@@ -23,6 +25,8 @@ export interface Communicator {
   transfer(sent: readonly Message[], received: readonly Message[]): void;
   /** Whether `transfer` takes addresses on a device of this back end. */
   takesAddresses(backend: string): boolean;
+  /** What carries a device's buffers between the ranks. It comes from here so that a program without ranks holds none of it. */
+  courierFor(device: Device): Courier;
 }
 
 export const alone: Communicator = {
@@ -33,6 +37,9 @@ export const alone: Communicator = {
   transpose: (numbers) => numbers,
   transfer: () => {},
   takesAddresses: () => false,
+  courierFor() {
+    throw new Error('one rank has nothing to send');
+  },
 };
 
 /** Bytes that have a buffer to themselves, as an array of the same kind as `model`. */

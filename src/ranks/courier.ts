@@ -6,12 +6,13 @@ import type { DeviceBuffer } from '../device/buffer.js';
 import { elementBytes } from '../device/buffer.js';
 import type { Device } from '../device/device.js';
 import type { HostMemory } from '../device/driver.js';
-import type { Resource } from '../device/scope.js';
+import type { Resource, Scope } from '../device/scope.js';
 import { withSpare } from '../device/scope.js';
 import type { HostArray } from '../kernel/types.js';
 import { hostArrays } from '../kernel/types.js';
 import type { Communicator, Message, Payload } from './communicator.js';
 import { startsOf, totalOf } from './communicator.js';
+import { Slab } from './slabs.js';
 
 /** `from` has a run of elements for each rank, end to end, and `to` gets one from each. */
 export interface Shipment {
@@ -129,6 +130,11 @@ export class Courier implements Resource {
     }
     communicator.transfer(outgoing.messages, incoming.messages);
     device.aside(() => incoming.copies.forEach(({ buffer, first, data }) => buffer.write(data, first)));
+  }
+
+  /** This rank's slab of a mesh, whose planes this carries. */
+  slabOf(scope: Scope, cells: number): Slab {
+    return new Slab(scope, this, cells);
   }
 
   free(): void {

@@ -10,6 +10,7 @@ import { integerFrom, koffi, loadLibrary, textFrom } from '../device/native.js';
 import { RunError, VirialError } from '../errors.js';
 import { bytesOf } from '../io/source.js';
 import type { Communicator, Message, Payload } from './communicator.js';
+import { Courier } from './courier.js';
 import type { Launch } from './launcher.js';
 
 export interface MpiCommunicator extends Communicator {
@@ -211,6 +212,9 @@ export function openMpi(launch: Launch, pieceBytes = longestMessage): MpiCommuni
       transfer(sent, received);
     },
     takesAddresses: (backend) => takesAddresses(library, version, backend),
+    courierFor(device) {
+      return new Courier(this, device);
+    },
     fail(error) {
       try {
         rollCall(failed, error);

@@ -16,16 +16,9 @@ import type { RealRows } from '../parallel/fft/real-rows.js';
 import { realRows } from '../parallel/fft/real-rows.js';
 import { shareOf, totalOf } from './communicator.js';
 import type { Courier } from './courier.js';
-
-/** As far as a cloud and its differences reach, and one for rounding. */
-export const ghostPlanes = 4;
-
-export const fewestCells = 16;
+import { ghostPlanes, ownerOf } from './planes.js';
 
 type Modes = DeviceBuffer<Vec2<F32>>;
-
-/** The rank that has a plane or a row. It undoes `shareOf`. */
-export const ownerOf = (plane: U32, cells: U32, ranks: U32): U32 => plane.add(1).mul(ranks).sub(1).div(cells);
 
 /** Between a slab's modes and the same with each rank's rows together. */
 const regroupModes = kernel(

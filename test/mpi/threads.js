@@ -8,6 +8,7 @@ import {
   receiveMessageOnPort,
   workerData,
 } from 'node:worker_threads';
+import { Courier } from '../../dist/ranks/courier.js';
 import { shareOf } from './shares.js';
 
 /** `run(job)` gives each rank's outcome of `work` below. */
@@ -55,6 +56,9 @@ function communicatorOf({ rank, port, sent }) {
       swap(outgoing.map(({ payload }) => copy(payload))).forEach((bytes, k) => incoming[k].payload.set(bytes));
     },
     takesAddresses: () => false,
+    courierFor(device) {
+      return new Courier(this, device);
+    },
   };
 }
 

@@ -3,7 +3,7 @@ import type { Device } from '../../device/device.js';
 import type { Resource } from '../../device/scope.js';
 import { Scope } from '../../device/scope.js';
 import type { Communicator } from '../../ranks/communicator.js';
-import { Courier } from '../../ranks/courier.js';
+import type { Courier } from '../../ranks/courier.js';
 
 export class Lasting implements Resource {
   readonly scope: Scope;
@@ -23,7 +23,7 @@ export class Lasting implements Resource {
   }
 
   get courier(): Courier {
-    return this.get('courier', (scope) => scope.own(new Courier(this.communicator, scope.device)));
+    return this.get('courier', (scope) => scope.own(this.communicator.courierFor(scope.device)));
   }
 
   free(): void {

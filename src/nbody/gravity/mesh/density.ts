@@ -15,7 +15,8 @@ import { clear } from '../../../parallel/clear.js';
 import { RealFft } from '../../../parallel/fft/fft.js';
 import { hasButterflies } from '../../../parallel/fft/schedules.js';
 import { maxOverRanks, sumOverRanks } from '../../../ranks/communicator.js';
-import { Slab, ghostPlanes } from '../../../ranks/slabs.js';
+import { ghostPlanes } from '../../../ranks/planes.js';
+import type { Slab } from '../../../ranks/slabs.js';
 import { massUnit } from '../../state/frame.js';
 import type { System } from '../../state/system.js';
 import type { CloudOrder } from './clouds.js';
@@ -112,7 +113,7 @@ export class DensityMesh {
   ) {
     const { device, communicator, lasting, table, frame } = system;
     const scope = (this.scope = lasting.scope);
-    if (communicator.size > 1) this.slab = new Slab(scope, lasting.courier, cells);
+    if (communicator.size > 1) this.slab = lasting.courier.slabOf(scope, cells);
     const planes = this.slab ? this.slab.count + 2 * ghostPlanes : cells;
     this.sums = scope.buffer(u32, planes * cells ** 2);
     this.values = scope.buffer(f32, planes * cells ** 2);

@@ -9,7 +9,7 @@ import { lastNotBeyond } from '../../../parallel/search.js';
 import { RadixSort } from '../../../parallel/sort.js';
 import { totalOf } from '../../../ranks/communicator.js';
 import type { Shipment } from '../../../ranks/courier.js';
-import { ownerOf } from '../../../ranks/slabs.js';
+import { ownerOf } from '../../../ranks/planes.js';
 import type { System } from '../../state/system.js';
 import { gridOver } from '../solver.js';
 import { cellOf } from './clouds.js';

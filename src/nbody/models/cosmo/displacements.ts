@@ -27,8 +27,9 @@ import { RealFft } from '../../../parallel/fft/fft.js';
 import { modeIndices } from '../../../parallel/fft/waves.js';
 import type { Communicator } from '../../../ranks/communicator.js';
 import { alone, shareOf } from '../../../ranks/communicator.js';
-import { Courier } from '../../../ranks/courier.js';
-import { Slab, fewestCells, ghostPlanes } from '../../../ranks/slabs.js';
+import type { Courier } from '../../../ranks/courier.js';
+import { fewestCells, ghostPlanes } from '../../../ranks/planes.js';
+import type { Slab } from '../../../ranks/slabs.js';
 
 /** Two sets of modes and two of values, and the working memory of a side that is odd or has a large prime factor. */
 const bytesPerLatticePoint = 36;
@@ -98,8 +99,8 @@ export class Displacements {
     const isDivided = communicator.size > 1 && side >= Math.max(fewestCells, communicator.size);
     const mostPlanes = isDivided ? Math.ceil(side / communicator.size) + 2 * ghostPlanes : side;
     device.requireMemory(mostPlanes * side ** 2 * bytesPerLatticePoint, `a lattice of ${side}³ bodies`);
-    this.courier = isDivided ? scope.own(new Courier(communicator, device)) : undefined;
-    const slab = this.courier && new Slab(scope, this.courier, side);
+    this.courier = isDivided ? scope.own(communicator.courierFor(device)) : undefined;
+    const slab = this.courier?.slabOf(scope, side);
     this.rows = slab ?? { first: 0, count: side };
     this.fft = slab ?? scope.own(new RealFft(device, f32, [side, side, side]));
     this.modes = scope.buffer(vec2f, this.fft.modeCount);
