@@ -57,8 +57,9 @@ test.runIf(hasChromium)('and in its bundled page, on WebGPU and the CPU', async 
 test('the page holds no more of the library than it uses', () => {
   const files = readdirSync(path('dist/page/assets')).map((name) => readFileSync(path('dist/page/assets', name)));
   const bundle = Buffer.concat(files);
-  // A word each of the file formats, the ensembles and the meshes.
-  expect(['PartType', 'mapSystems', 'publishCurvature'].filter((word) => bundle.includes(word))).toEqual([]);
+  // A word each of the file formats, the ensembles, the meshes and the ranks.
+  const words = ['PartType', 'mapSystems', 'publishCurvature', 'findPlaneOwners'];
+  expect(words.filter((word) => bundle.includes(word))).toEqual([]);
   // The WebAssembly assembler is 0.82 MB, and a simulation with all its methods and solvers 0.35.
   expect(bundle.length).toBeLessThan(1.2e6);
 });
