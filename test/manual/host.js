@@ -3,6 +3,7 @@
 import { syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
 import { pathToFileURL } from 'node:url';
+import { Command } from 'commander';
 
 // Other test files have the other cores.
 os.availableParallelism = () => 1;
@@ -12,8 +13,14 @@ for (const stream of ['stdout', 'stderr']) {
   process[stream].write = (text) => process.send({ stream, text: String(text) });
 }
 
+const { action } = Command.prototype;
+function actionThatDoesNothing() {
+  return action.call(this, () => {});
+}
+
 let count = 0;
-process.on('message', async ({ folder, module, args }) => {
+process.on('message', async ({ folder, module, args, parseOnly }) => {
+  Command.prototype.action = parseOnly ? actionThatDoesNothing : action;
   process.chdir(folder);
   process.argv = [process.execPath, module, ...args];
   process.exitCode = 0;

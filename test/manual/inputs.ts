@@ -58,6 +58,7 @@ function squares({ file }: Terminal) {
 
 export const inputs: Record<string, (terminal: Terminal) => unknown> = {
   'docs/galaxies.md': gadgetGalaxies,
+  'docs/performance.md': gadgetGalaxies,
   'docs/reference/cayman.md': squares,
   'docs/reference/formats.md': horizonsTables,
   'docs/reference/mesh.md': octahedron,

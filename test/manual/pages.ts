@@ -1,4 +1,4 @@
-/** The pages of the manual, and their fenced blocks. */
+/** The pages of the manual, with their fenced blocks and the code in their sentences. */
 import { readFileSync, readdirSync } from 'node:fs';
 
 export const pages = [
@@ -28,4 +28,10 @@ export function commandsOf(text: string): string[] {
   if (text.startsWith('#!')) return [text];
   const lines = text.replace(/\\\n\s*/g, '').split('\n');
   return lines.map((line) => line.replace(/(^|\s+)# .*/, '').trim()).filter(Boolean);
+}
+
+/** The code in a page's sentences and tables, each text once. */
+export function spansOf(page: string): string[] {
+  const prose = textOf(page).replace(/^ *```.*?^ *```/gms, '');
+  return [...new Set([...prose.matchAll(/`(.*?)`/gs)].map(([, span]) => span.replace(/\s+/g, ' ')))];
 }

@@ -54,7 +54,7 @@ async function hasServed({ stdout, stderr }: Printed): Promise<boolean> {
   return Boolean(address);
 }
 
-async function type(terminal: Terminal, command: string): Promise<Printed> {
+export async function type(terminal: Terminal, command: string): Promise<Printed> {
   const [, script, scriptArgs] = /^npx tsx (\S+)(.*)/.exec(command) ?? [];
   if (script) return terminal.typescript(textOf(terminal.file(script)), scriptArgs);
 

@@ -4,7 +4,10 @@ import { hasData } from '../support.js';
 /** No model has more bodies than this, unless `sizes` gives it a number. It is a cube, for the boxes. */
 const mostBodies = 512;
 
-/** Texts in a page's blocks, and what is run in their place. */
+/** The size of a benchmark or a comparison, which repeats its work many times. It is a cube too. */
+const fewest = 64;
+
+/** Texts in a page's commands and programs, and what is run in their place. */
 export const sizes: Record<string, Record<string, string>> = {
   'README.md': { '--until 44': '--until 1' },
   'docs/planets.md': {
@@ -31,6 +34,17 @@ export const sizes: Record<string, Record<string, string>> = {
   },
   'docs/cosmology.md': { '--n 32768': '--n 4096', 'n=32768': 'n=4096', 'n: 32768': 'n: 512' },
   'docs/mpi.md': { 'n = 20_000': 'n = 2_000' },
+  'docs/performance.md': {
+    '--until 100 ': '--until 1 ',
+    '--until 6 ': '--until 0.1 ',
+    '--until 3 ': '--until 0.1 ',
+    'bench fft': 'bench fft --n 16',
+    // A lattice of 4³ does not grow as linear theory says.
+    'bench pm': 'bench pm --n 512',
+    'bench treepm': 'bench treepm --n 512',
+    '--device opengl': '--device cpu',
+    'lab --sizes': 'lab --device cpu --sizes',
+  },
   'docs/reference/binaries.md': { '--n 1000': '--n 50', '--until 2': '--until 0.1' },
   'docs/reference/long-runs.md': { '--n 2048': '--n 400', '--until 20': '--until 8' },
   'docs/reference/pictures.md': { '--until 6.3': '--until 0.3' },
@@ -43,6 +57,8 @@ export function shrunk(page: string, block: string): string {
   const isSized = (option: string) => Object.values(sizes[page] ?? {}).includes(option);
   return text
     .replace(/--n (\d+)/g, (option, n) => (isSized(option) ? option : `--n ${Math.min(Number(n), mostBodies)}`))
+    .replace(/^virial bench (?!.* --n ).*/gm, `$& --n ${fewest}`)
+    .replace(/--sizes [\d,]+/g, `--sizes ${fewest}`)
     .replace(/^mpirun -n \d+/gm, 'mpirun -n 2');
 }
 
@@ -56,6 +72,15 @@ export const cannotRun: [RegExp, string][] = [
 if (!hasData) cannotRun.push([/galaxy_littleendian/, 'that file is not part of the project; CI has it']);
 
 export const reasonNotToRun = (command: string) => cannotRun.find(([pattern]) => pattern.test(command))?.[1];
+
+/** The commands in sentences and tables that are only parsed, and why. */
+export const onlyParsed: [RegExp, string][] = [
+  [/^virial (bench draw|lab --claims)\b/, 'it needs a GPU'],
+  [
+    /^virial bench (crossover|sort|native|threads|merger|process|equilibrium|binaries)\b/,
+    'at any size it takes seconds',
+  ],
+];
 
 /** Languages of blocks that are no programs, and the test that checks them. */
 export const listings = {

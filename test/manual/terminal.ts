@@ -60,13 +60,18 @@ export class Terminal {
 
   /** `virial` with these arguments, which the shell splits. */
   virial(args: string, finger?: Finger): Promise<Printed> {
-    return this.inHost(program, args, finger);
+    return this.inHost({ module: program, args: this.split(args) }, finger);
+  }
+
+  /** The program's own parser reads these words, and the command then does nothing. */
+  parse(args: string[]): Promise<Printed> {
+    return this.inHost({ module: program, args, parseOnly: true });
   }
 
   async typescript(source: string, args = ''): Promise<Printed> {
     const module = this.file('node_modules/program.mjs');
     writeFileSync(module, (await transformWithOxc(source, 'program.ts')).code);
-    return this.inHost(module, args);
+    return this.inHost({ module, args: this.split(args) });
   }
 
   private spawn(command: string, args: string[], env): Printed {
@@ -79,9 +84,15 @@ export class Terminal {
     return { status, stdout, stderr };
   }
 
-  private async inHost(module: string, line: string, finger?: Finger): Promise<Printed> {
-    const split = `for word in ${line}; do printf '%s\\n' "$word"; done`;
-    const args = execFileSync('sh', ['-c', split], { cwd: this.folder, encoding: 'utf8' }).split('\n').slice(0, -1);
+  private split(line: string): string[] {
+    const script = `for word in ${line}; do printf '%s\\n' "$word"; done`;
+    return execFileSync('sh', ['-c', script], { cwd: this.folder, encoding: 'utf8' }).split('\n').slice(0, -1);
+  }
+
+  private async inHost(
+    job: { module: string; args: string[]; parseOnly?: boolean },
+    finger?: Finger,
+  ): Promise<Printed> {
     const env = { ...process.env, ...withoutCompiler, FORCE_COLOR: '0' };
     const child = (host ??= fork(resolve('test/manual/host.js'), { env, execArgv: [] }));
 
@@ -89,7 +100,7 @@ export class Terminal {
     const done = new Promise<void>((finish, fail) => {
       child.removeAllListeners('message').removeAllListeners('exit');
       child.on('exit', (status, signal) =>
-        fail(new Error(`${line}: ended with ${status ?? signal}\n${printed.stderr}`)),
+        fail(new Error(`${job.args.join(' ')}: ended with ${status ?? signal}\n${printed.stderr}`)),
       );
       child.on('message', ({ stream, text, status }: { stream?: string; text?: string; status?: number }) => {
         if (stream) return void (printed[stream] += text);
@@ -97,7 +108,7 @@ export class Terminal {
         finish();
       });
     });
-    child.send({ folder: this.folder, module, args });
+    child.send({ folder: this.folder, ...job });
 
     while (finger && printed.status === undefined) {
       await Promise.race([done, new Promise((wake) => setTimeout(wake, 5))]);

@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as library from '../../src/entries/index-node.js';
 import { f32, input, kernel, kernelSource, output, u32, when } from '../../src/entries/kernel-node.js';
-import { blocksOf, commandsOf, pages, textOf } from './pages.js';
+import { blocksOf, commandsOf, pages, spansOf, textOf } from './pages.js';
 import { results } from './results.js';
-import { cannotRun, sizes } from './rules.js';
+import { cannotRun, onlyParsed, sizes } from './rules.js';
 
 const anchorsOf = (page: string) =>
   [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
@@ -29,6 +29,14 @@ test('every link and picture leads to a file, and to a heading if it names one',
     );
     expect(broken, page).toEqual([]);
   }
+});
+
+test('every script and folder of the checkout that a sentence names is there', () => {
+  const paths = pages
+    .flatMap(spansOf)
+    .flatMap((span) => span.match(/(?<![\w/])(bench|examples|src|test)\/[\w./-]+/g) ?? []);
+  expect(paths).toContain('bench/rebound.js');
+  expect(paths.filter((path) => !existsSync(path))).toEqual([]);
 });
 
 test('the README leads to every page', () => {
@@ -62,10 +70,13 @@ test('every fence is read as part of a block', () => {
 
 test('each smaller size, exception and check still applies to something', () => {
   for (const [page, smaller] of Object.entries(sizes)) {
-    const unused = Object.keys(smaller).filter((written) => !blocksOf(page).some(({ text }) => text.includes(written)));
+    const texts = [...blocksOf(page).map(({ text }) => text), ...spansOf(page)];
+    const unused = Object.keys(smaller).filter((written) => !texts.some((text) => text.includes(written)));
     expect(unused, page).toEqual([]);
   }
   const commands = pages.flatMap(blocksOf).flatMap(({ language, text }) => (language === 'sh' ? commandsOf(text) : []));
   expect(cannotRun.filter(([pattern]) => !commands.some((command) => pattern.test(command)))).toEqual([]);
+  const spans = pages.flatMap(spansOf);
+  expect(onlyParsed.filter(([pattern]) => !spans.some((span) => pattern.test(span)))).toEqual([]);
   expect(pages).toEqual(expect.arrayContaining(Object.keys(results)));
 });
