@@ -2,12 +2,13 @@
 import type { Device } from '../device/device.js';
 import { VirialError } from '../errors.js';
 import { readSavedEnsemble } from '../nbody/ensemble/checkpoint.js';
-import type { EnsembleResults } from '../nbody/ensemble/ensemble.js';
+import type { Hand } from '../nbody/ensemble/dealing.js';
+import type { OwnResults } from '../nbody/ensemble/ensemble.js';
 import { Ensemble } from '../nbody/ensemble/ensemble.js';
-import type { Systems } from '../nbody/ensemble/systems.js';
 import { eventKinds } from '../nbody/integrators/planets/crossings.js';
 import { resumedSeconds } from '../nbody/run/cost.js';
 import { isSmallEnsemble } from '../nbody/run/placement.js';
+import { joinArrays, sumOverRanks } from '../ranks/communicator.js';
 import type { Ranks } from '../session/ranks.js';
 import { runEnsemble, withOutputs } from '../session/ensemble.js';
 import { type Job, withDeviceFor } from './job.js';
@@ -24,13 +25,13 @@ const worstEnergyError = 1e-3;
 export function withEnsembleDevice(
   ranks: Ranks,
   flags: OutputFlags,
-  systems: Systems,
+  { total }: Hand,
   job: Pick<Job, 'cpuSeconds' | 'writtenOn'>,
   work: (device: Device) => Promise<void>,
 ): Promise<void> {
   return withDeviceFor(
     flags,
-    { ...job, isSmall: isSmallEnsemble(systems, ranks.communicator), needsFloat64: () => true },
+    { ...job, isSmall: isSmallEnsemble({ n: total }, ranks.communicator), needsFloat64: () => true },
     work,
     ranks,
   );
@@ -39,19 +40,24 @@ export function withEnsembleDevice(
 function summarize(
   ensemble: Ensemble,
   flags: OutputFlags,
-  { summaries, seconds }: EnsembleResults & { seconds: number },
+  { summaries, seconds, communicator }: OwnResults & { seconds: number },
   start: number,
 ): void {
   const { device, settings, size, time, steps } = ensemble;
-  const outcomes = Object.fromEntries(
-    ['survived', ...eventKinds].map((kind) => [kind, summaries.filter(({ outcome }) => outcome === kind).length]),
+  const kinds = ['survived', ...eventKinds];
+  const tally = sumOverRanks(
+    communicator,
+    kinds.map((kind) => summaries.filter(({ outcome }) => outcome === kind).length),
   );
-  const errors = Float64Array.from(summaries.map(({ energyError }) => energyError).filter(Number.isFinite)).sort();
+  const outcomes = Object.fromEntries(kinds.map((kind, k) => [kind, tally[k]]));
+  const ownErrors = Float64Array.from(summaries.map(({ energyError }) => energyError).filter(Number.isFinite));
+  const errors = joinArrays(communicator, ownErrors).sort();
   const energyError = { median: errors.at(errors.length >> 1) ?? NaN, worst: errors.at(-1) ?? NaN };
-  const spans = summaries.reduce(
+  const ownSpans = summaries.reduce(
     (sum, summary) => sum + Math.max(0, Math.sign(time - start) * (summary.time - start)),
     0,
   );
+  const [spans] = sumOverRanks(communicator, [ownSpans]);
   const systemStepsPerSecond = seconds > 0 ? spans / settings.dt / seconds : 0;
   const result = {
     ...{
@@ -60,7 +66,7 @@ function summarize(
       steps,
       device: device.backend,
       deviceName: device.name,
-      ranks: ensemble.communicator.size,
+      ranks: communicator.size,
       ...settings,
     },
     ...{ outcomes, energyError, seconds: { total: performance.now() / 1000, evolve: seconds }, systemStepsPerSecond },
@@ -88,7 +94,7 @@ function summarize(
 
 export async function driveEnsemble(
   ensemble: Ensemble,
-  { n, units }: Systems,
+  { total: n, systems: { units } }: Hand,
   flags: OutputFlags,
   until: number,
 ): Promise<void> {
@@ -114,14 +120,14 @@ export async function resumeEnsemble(
     (key) => flags[key] !== undefined,
   );
   if (stray) throw new VirialError(`${path} is an ensemble's checkpoint, and --${stray} does not apply to one`);
-  const { until: stored, ...saved } = await readSavedEnsemble(path, { precision: flags.precision });
+  const { until: stored, ...saved } = await readSavedEnsemble(path, { precision: flags.precision }, ranks.communicator);
   const until = flags.until ?? stored;
   if (until === undefined) throw new VirialError(`${path} holds no end time; give --until T`);
-  const { writtenOn } = saved;
-  const job = { cpuSeconds: () => resumedSeconds(writtenOn, saved.systems.n), writtenOn };
+  const { writtenOn, hand } = saved;
+  const job = { cpuSeconds: () => resumedSeconds(writtenOn, hand.total), writtenOn };
   await withOutputs(ranks.communicator, { ...flags, inputs: [path] }, saved.run, () =>
-    withEnsembleDevice(ranks, flags, saved.systems, job, async (device) =>
-      driveEnsemble(await Ensemble.restore(device, saved, ranks.communicator), saved.systems, flags, until),
+    withEnsembleDevice(ranks, flags, hand, job, async (device) =>
+      driveEnsemble(await Ensemble.restore(device, saved), hand, flags, until),
     ),
   );
 }

@@ -1,11 +1,10 @@
 /** An ensemble with its files, checkpoints and signals. */
 import { VirialError } from '../errors.js';
 import { writeEnsembleCheckpoint } from '../nbody/ensemble/checkpoint.js';
-import type { Ensemble, EnsembleResults } from '../nbody/ensemble/ensemble.js';
+import type { Ensemble, OwnResults } from '../nbody/ensemble/ensemble.js';
 import { writeEndings, writeSummary, writeSystems } from '../nbody/ensemble/tables.js';
 import type { AdvanceOptions } from '../nbody/run/course.js';
 import type { Communicator } from '../ranks/communicator.js';
-import { barrier } from '../ranks/communicator.js';
 import { Claims } from './claims.js';
 import { spareCheckpoints } from './earlier.js';
 import type { OutputOptions, RunOptions } from './options.js';
@@ -59,27 +58,26 @@ function evolve(ensemble: Ensemble, outputs: EnsembleOutputs, course: Course, in
   return inStretches(evolving, { ...outputs, ...course }, interrupted);
 }
 
-async function writeResults({ summary, events, out }: EnsembleOutputs, results: EnsembleResults): Promise<void> {
+async function writeResults({ summary, events, out }: EnsembleOutputs, results: OwnResults): Promise<void> {
   if (summary !== undefined) await writeSummary(summary, results);
   if (events !== undefined) await writeEndings(events, results);
   if (out !== undefined) await writeSystems(out, results);
 }
 
-/** Takes the ensemble to `until` and writes its outputs. `seconds` leaves the writing out. */
+/** Takes the ensemble to `until` and writes its outputs. It gives this rank's results. `seconds` leaves the writing out. */
 export function runEnsemble(
   ensemble: Ensemble,
   outputs: EnsembleOutputs,
   course: Course,
-): Promise<EnsembleResults & { seconds: number }> {
+): Promise<OwnResults & { seconds: number }> {
   if (outputs.events !== undefined && !ensemble.settings.events)
     throw new VirialError('--events needs --collisions, --escape or --encounter');
   return interruptible(async (interrupted) => {
     const startedAt = performance.now();
     await evolve(ensemble, outputs, course, interrupted);
     const seconds = (performance.now() - startedAt) / 1000;
-    const results = await ensemble.results();
-    if (ensemble.communicator.rank === 0) await writeResults(outputs, results);
-    barrier(ensemble.communicator);
+    const results = await ensemble.ownResults();
+    await writeResults(outputs, results);
     return { ...results, seconds };
   });
 }

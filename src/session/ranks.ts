@@ -8,7 +8,7 @@ import { cosmoAmong, latticeSide, usualCount } from '../nbody/models/cosmo/cosmo
 import type { ResumeOptions } from '../nbody/run/checkpoint/checkpoint.js';
 import { readSavedRun } from '../nbody/run/checkpoint/checkpoint.js';
 import type { Communicator } from '../ranks/communicator.js';
-import { alone, gatherValues, shareOf } from '../ranks/communicator.js';
+import { alone, barrier, gatherValues, shareOf } from '../ranks/communicator.js';
 import type { ForceOptions, ForceResult } from '../nbody/run/forces.js';
 import { forcesOfShares } from '../nbody/run/forces.js';
 import type { EnsembleOptions } from '../nbody/ensemble/ensemble.js';
@@ -74,6 +74,8 @@ export class Ranks {
 
   /** As `readCheckpoint`, whatever number of ranks wrote it. */
   async readCheckpoint(device: Device, path: string, options: ResumeOptions = {}): Promise<Simulation> {
+    // Rank 0 may still be giving its name to a checkpoint that was just written.
+    barrier(this.communicator);
     return Simulation.restore(device, await readSavedRun(path, options, this.communicator), this.communicator);
   }
 
@@ -82,7 +84,7 @@ export class Ranks {
     return forcesOfShares(this.communicator, device, share, options);
   }
 
-  /** As `Ensemble.create`. Every rank gives all the systems and gets all the results, but works only on its own. */
+  /** As `Ensemble.create`. Every rank gives all the systems and gets all the results, but keeps and works on only its own. */
   async ensemble(device: Device, systems: Systems, options: EnsembleOptions = {}): Promise<Ensemble> {
     return Ensemble.create(device, systems, options, this.communicator);
   }

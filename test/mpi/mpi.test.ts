@@ -178,6 +178,49 @@ describe.runIf(isHere('mpirun.openmpi'))('over ranks', slow, () => {
     expect(found.map((value, k) => value / expected[k])).toEqual(expected.map(() => expect.closeTo(1, 4)));
   });
 
+  describe('an ensemble', () => {
+    /** The tables and the totals of a command. No rank may hold more than its share of `n` bodies, and a fifth. */
+    function outputsOf(ranks: number, n: number, ...args: string[]) {
+      const folder = scratch();
+      const tables = ['out', 'summary', 'events'].map((flag) => [`--${flag}`, join(folder, `${flag}.csv`)]);
+      const command = [...args, ...cpu, ...tables.flat(), '--json'];
+      const { status, stdout, stderr } =
+        ranks === 1
+          ? virial(...command)
+          : under('Open MPI', ranks, ['--import', './test/mpi/count-bodies.js', program, ...command]);
+      expect(status, stderr).toBe(0);
+      const held = [...stderr.matchAll(/held (\d+) bodies/g)].map(([, count]) => (count * ranks) / n);
+      expect(held).toEqual(Array(ranks > 1 ? ranks : 0).fill(expect.toSatisfy((part) => part > 0.9 && part < 1.2)));
+      const { systems, outcomes, energyError, dt } = JSON.parse(stdout);
+      return { tables: tables.map(([, path]) => readFileSync(path, 'utf8')), systems, outcomes, energyError, dt };
+    }
+    const physics = ['--escape', '2.3', '--integrator', 'wisdom-holman'];
+
+    test('from a file is shared among the ranks, and resumes on another number to the tables of one process', () => {
+      // The stars come first and then the planets, of which some systems have two. The tables take two pieces.
+      const numbers = Array.from({ length: 1800 }, (_, k) => 3000 - 6 * k);
+      const rows = [
+        ...numbers.map((number) => `${number},${9000 + number},1,0,0,0,0,0,0,"α ${number}, A"`),
+        ...numbers.map((number, k) => `${number},1,1e-5,1,0,0,0,${1 + k / 1800},0,b`),
+        ...numbers.filter((_, k) => k % 2).map((number) => `${number},2,1e-5,0,2,0,-0.7,0,0,c`),
+      ];
+      const [input, checkpoint] = ['systems.csv', 'checkpoint'].map((name) => join(scratch(), name));
+      writeFileSync(input, ['system,id,mass,x,y,z,vx,vy,vz,name', ...rows].join('\n'));
+      const start = ['ensemble', input, ...physics];
+      const expected = outputsOf(1, rows.length, ...start, '--until', '1.5');
+      expect(expected.outcomes.escape * expected.outcomes.survived).toBeGreaterThan(0);
+      outputsOf(3, rows.length, ...start, '--until', '1.3', '--checkpoint', checkpoint);
+      expect(outputsOf(2, rows.length, 'resume', checkpoint, '--until', '1.5')).toEqual(expected);
+    });
+
+    test('of clones is made in shares, and gives the tables of one process', () => {
+      const input = join(scratch(), 'pair.csv');
+      writeFileSync(input, 'mass,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0\n1e-3,1,0,0,0,1.4,0\n');
+      const args = ['ensemble', input, '--clones', '301', '--jitter', '0.1', ...physics, '--until', '3'];
+      expect(outputsOf(2, 602, ...args)).toEqual(outputsOf(1, 602, ...args));
+    });
+  });
+
   test('a rank that cannot write ends all with one message, and leaves the last checkpoint whole', () => {
     const folder = scratch();
     const checkpoint = join(folder, 'run.checkpoint');

@@ -1,9 +1,11 @@
 // Test particles and ensembles over ranks must have the very bits of one rank.
 import assert from 'node:assert/strict';
-import { Ensemble, Simulation, clones, hybrid, plummer, solarSystem, wisdomHolman } from 'virial';
-import { shareOf, slice } from './shares.js';
+import { join } from 'node:path';
+import { Ensemble, Simulation, clones, hybrid, plummer, scanned, solarSystem, wisdomHolman } from 'virial';
+import { readEnsembleCheckpoint, writeEnsembleCheckpoint } from 'virial';
+import { ownPart, shareOf, slice } from './shares.js';
 
-export default async function (ranks, device) {
+export default async function (ranks, device, folder) {
   // Some asteroids escape, and so leave the run.
   const planets = solarSystem({ asteroids: 40 });
   for (const body of [12, 30, 48]) planets.velocity[3 * body + 2] += 30 + body;
@@ -35,11 +37,32 @@ export default async function (ranks, device) {
   const whole = await Ensemble.create(device, systems, options);
   const spread = await ranks.ensemble(device, systems, options);
   for (const ensemble of [spread, whole]) await ensemble.advance(0.3);
-  const saved = await whole.save();
-  assert.deepEqual((await spread.save()).states, saved.states);
-  const resumed = await Ensemble.restore(device, saved, ranks.communicator);
+  const path = join(folder, 'ensemble.checkpoint');
+  await writeEnsembleCheckpoint(path, spread);
+  const resumed = await readEnsembleCheckpoint(device, path, {}, ranks.communicator);
   for (const ensemble of [resumed, whole]) await ensemble.advance(0.7);
   const expected = await whole.results();
   assert.equal(new Set(expected.summaries.map(({ outcome }) => outcome)).size, 2);
   assert.deepEqual(await resumed.results(), expected);
+
+  // A rank makes its run of a grid alone, and the grid's values stay with their systems, of which it may have none.
+  const scans = ['a', 'e'].map((element, k) => ({ id: 2, element, from: 0.5, to: 0.6, count: 1 + k }));
+  const [all, own] = [scanned(three, scans), scanned(three, scans, ranks.communicator)];
+  assert.deepEqual(
+    own.position,
+    all.position.filter((_, k) => own.system.includes(Math.floor(k / 9))),
+  );
+  assert.deepEqual(own.parameters['2:e'], ownPart(ranks, [0.5, 0.6]));
+  const { bodies } = await (await ranks.ensemble(device, all, options)).results();
+  assert.deepEqual(bodies.parameters, all.parameters);
+
+  // A checkpoint that keeps the state by kind of system is dealt too.
+  const earlier = 'test/session/fixtures/ensemble.checkpoint';
+  const { hand, rows } = await (await readEnsembleCheckpoint(device, earlier, {}, ranks.communicator)).save();
+  const { orbits } = (await (await readEnsembleCheckpoint(device, earlier)).save()).rows;
+  assert.ok(hand.total === 15 && hand.systems.n <= 3 * Math.ceil(5 / ranks.size));
+  assert.deepEqual(
+    rows.orbits,
+    orbits.filter((_, k) => hand.index.includes(Math.floor((15 * k) / orbits.length))),
+  );
 }

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { VirialError } from '../../errors.js';
 import type { Scan, Systems } from '../../nbody/ensemble/systems.js';
 import { methods } from '../../nbody/integrators/methods.js';
+import type { Communicator } from '../../ranks/communicator.js';
 import { onRanks } from '../device.js';
 import { type FileFlags, addFileOptions, loadInput, readOptions } from '../input.js';
 import { defineCommand, finite, nonNegative, positive, whole } from '../options.js';
@@ -27,14 +28,16 @@ function addScan(text: string, earlier: Scan[] = []): Scan[] {
   return [...earlier, { id: BigInt(id), element, from: finite(from), to: finite(to), count: whole(count) }];
 }
 
-async function loadSystems(input: string, flags: Flags): Promise<Systems> {
+/** This rank's run of the systems' bodies. */
+async function loadSystems(input: string, flags: Flags, communicator: Communicator): Promise<Systems> {
   const { clones, scanned } = await import('../../nbody/ensemble/systems.js');
   const { jitter, seed, scan } = flags;
   if (flags.clones === undefined && (jitter ?? seed) !== undefined)
     throw new VirialError('--jitter and --seed need --clones K');
-  if (flags.clones !== undefined) return clones(await loadInput([input], flags), { count: flags.clones, jitter, seed });
-  if (scan) return scanned(await loadInput([input], flags), scan);
-  return (await import('../../nbody/ensemble/tables.js')).readSystems(input, readOptions(flags));
+  if (flags.clones !== undefined)
+    return clones(await loadInput([input], flags), { count: flags.clones, jitter, seed }, communicator);
+  if (scan) return scanned(await loadInput([input], flags), scan, communicator);
+  return (await import('../../nbody/formats/files.js')).readWithSystems(input, readOptions(flags), communicator);
 }
 
 export function register(program: Command): void {
@@ -66,6 +69,7 @@ export function register(program: Command): void {
 
   command.action(async (input: string, flags: Flags) => {
     const { Ensemble } = await import('../../nbody/ensemble/ensemble.js');
+    const { deal, firstSystem } = await import('../../nbody/ensemble/dealing.js');
     const { ensembleSeconds } = await import('../../nbody/run/cost.js');
     const { withOutputs } = await import('../../session/ensemble.js');
     const { driveEnsemble, withEnsembleDevice } = await import('../drive-ensemble.js');
@@ -73,16 +77,13 @@ export function register(program: Command): void {
     const options = { integrator: { name, dt }, precision, external, forces, events: eventRules(flags), megno };
     await onRanks((ranks) =>
       withOutputs(ranks.communicator, { ...flags, inputs: [input] }, undefined, async () => {
-        const systems = await loadSystems(input, flags);
-        settleUnits([flags, options], systems.units);
-        const job = { cpuSeconds: () => ensembleSeconds(systems, flags.until, flags.dt) };
-        await withEnsembleDevice(ranks, flags, systems, job, async (device) =>
-          driveEnsemble(
-            await Ensemble.create(device, systems, options, ranks.communicator),
-            systems,
-            flags,
-            flags.until,
-          ),
+        const hand = deal(ranks.communicator, await loadSystems(input, flags, ranks.communicator));
+        settleUnits([flags, options], hand.systems.units);
+        const one = firstSystem(hand);
+        const first = { ...one, system: new Float64Array(one.n) };
+        const job = { cpuSeconds: () => (ensembleSeconds(first, flags.until, flags.dt) * hand.total) / one.n };
+        await withEnsembleDevice(ranks, flags, hand, job, (device) =>
+          driveEnsemble(Ensemble.ofHand(device, hand, options), hand, flags, flags.until),
         );
       }),
     );

@@ -106,6 +106,15 @@ export const blankRow = (parcel: Parcel): Parcel => mapColumns(parcel, ({ rowByt
 
 export const pack = (parcel: Parcel): Uint8Array => concatenate(Object.values(parcel).map(({ data }) => bytesOf(data)));
 
+export function inInputOrder(parcel: Parcel): Parcel {
+  const indices = indicesOf(parcel);
+  if (indices.every((index, row) => row === 0 || indices[row - 1] < index)) return parcel;
+  return pick(
+    parcel,
+    rowsWhere(parcel, () => true).sort((a, b) => indices[a] - indices[b]),
+  );
+}
+
 /** The rows of several packed parcels with the columns of `model`, in the input's order. */
 export function join(model: Parcel, packed: Uint8Array[]): Parcel {
   const wholeRow = Object.values(model).reduce((sum, { rowBytes }) => sum + rowBytes, 0);
@@ -116,12 +125,7 @@ export function join(model: Parcel, packed: Uint8Array[]): Parcel {
       packed.map((bytes) => bytes.subarray((bytes.length / wholeRow) * from, (bytes.length / wholeRow) * to)),
     );
   });
-  const indices = indicesOf(joined);
-  if (indices.every((index, row) => row === 0 || indices[row - 1] < index)) return joined;
-  return pick(
-    joined,
-    rowsWhere(joined, () => true).sort((a, b) => indices[a] - indices[b]),
-  );
+  return inInputOrder(joined);
 }
 
 /** For every rank, the rows of all ranks whose index passes. */

@@ -1,90 +1,97 @@
-/** An ensemble's checkpoint. It is the same container as a run's, whose arrays are all taken whole. */
+/** An ensemble's checkpoint. It is the same container as a run's: each rank writes a row for each of its bodies. */
 import type { Device } from '../../device/device.js';
 import { VirialError } from '../../errors.js';
 import type { Communicator } from '../../ranks/communicator.js';
 import { alone, barrier } from '../../ranks/communicator.js';
 import { version } from '../../version.js';
 import type { BodyFacts } from '../bodies/bodies.js';
-import { attributeArrays, factsOf } from '../bodies/bodies.js';
+import { factsOf } from '../bodies/bodies.js';
+import type { Parcel } from '../distributed/parcel.js';
 import type { ResumeOptions } from '../run/checkpoint/checkpoint.js';
 import { resumedSettings } from '../run/checkpoint/checkpoint.js';
 import type { StoredArray } from '../run/checkpoint/file.js';
 import { peekAtHeader, readCheckpointFile, writeCheckpointFile } from '../run/checkpoint/file.js';
 import type { BatchState } from './batch.js';
+import type { Hand } from './dealing.js';
+import { dealRows, handIn, parcelOfHand, undealt } from './dealing.js';
 import type { SavedEnsemble } from './ensemble.js';
 import { Ensemble } from './ensemble.js';
+import type { StateRows } from './kinds.js';
+import { kindsOf, stateByBody, stateKeys, stateRowBytes } from './kinds.js';
 import type { Systems } from './systems.js';
 
-interface Header extends Omit<SavedEnsemble, 'systems' | 'states'> {
+interface Header extends Omit<SavedEnsemble, 'hand' | 'rows'> {
   readonly kind: 'ensemble';
   readonly program: string;
   readonly until?: number;
-  /** The container divides its arrays among so many rows. */
-  readonly bodies: { readonly n: 1 };
+  readonly bodies: { readonly n: number };
   readonly facts: BodyFacts & Pick<Systems, 'n' | 'name' | 'parameters'>;
-  readonly groups: number;
+  /** The number of kinds, in a file of the earlier layout. Only there do the facts hold names and parameters. */
+  readonly groups?: number;
 }
 
-const stateNames = ['orbits', 'twins', 'fates'] as const;
+function parcelOfSaved(hand: Hand, rows: StateRows): Parcel {
+  const state = stateKeys.flatMap((key) =>
+    rows[key] ? [[key, { data: rows[key], rowBytes: stateRowBytes(key) }]] : [],
+  );
+  return { ...parcelOfHand(hand), ...(Object.fromEntries(state) as Parcel) };
+}
 
 /** Replaces the file, whole or not at all. `until` is where the ensemble was heading. */
 export async function writeEnsembleCheckpoint(path: string, ensemble: Ensemble, until?: number): Promise<void> {
-  const { systems, states, ...rest } = await ensemble.save();
-  const { n, name, parameters } = systems;
-  const facts = { ...factsOf(systems), n, name, parameters };
+  const { hand, rows, ...rest } = await ensemble.save();
   const header: Header = {
     kind: 'ensemble',
     program: `virial ${version}`,
     ...rest,
     until,
-    bodies: { n: 1 },
-    facts,
-    groups: states.length,
+    bodies: { n: hand.total },
+    facts: { ...factsOf(hand.systems), n: hand.total },
   };
-  const arrays: StoredArray[] = [];
-  for (const key of [...attributeArrays, 'position', 'velocity', 'system'] as const) {
-    const data = key === 'name' ? undefined : systems[key];
-    if (data) arrays.push({ name: key, data, width: data.length });
-  }
-  states.forEach((state, k) => {
-    for (const key of stateNames) arrays.push({ name: `${key} ${k}`, data: state[key], width: state[key].length });
+  const arrays = Object.entries(parcelOfSaved(hand, rows)).map(([name, column]) => {
+    const data = column.data as StoredArray['data'];
+    return { name, data, width: column.rowBytes / data.BYTES_PER_ELEMENT };
   });
-  if (ensemble.communicator.rank === 0) await writeCheckpointFile(path, header, arrays, alone);
-  barrier(ensemble.communicator);
+  await writeCheckpointFile(path, header, arrays, hand.communicator);
+  // Only now has rank 0 given the file its name.
+  barrier(hand.communicator);
 }
 
 export async function isEnsembleCheckpoint(path: string): Promise<boolean> {
   return ((await peekAtHeader(path))?.header as Partial<Header> | undefined)?.kind === 'ensemble';
 }
 
+const parcelOfArrays = (arrays: readonly StoredArray[]): Parcel =>
+  Object.fromEntries(arrays.map(({ name, data, width }) => [name, { data, rowBytes: width * data.BYTES_PER_ELEMENT }]));
+
+/** The earlier layout is one row, which one rank gets: all the bodies, and then the state of each kind. */
+function parcelOfOneRow(communicator: Communicator, header: Header, stored: readonly StoredArray[]): Parcel {
+  const arrays = Object.fromEntries(stored.map(({ name, data }) => [name, data]));
+  const n = arrays.mass.length;
+  const systems = { ...header.facts, ...arrays, n, name: header.facts.name?.slice(0, n) } as Systems;
+  const kinds = kindsOf(systems, header);
+  const states = kinds.map(
+    (_, k) => Object.fromEntries(stateKeys.map((key) => [key, arrays[`${key} ${k}`]])) as BatchState,
+  );
+  return parcelOfSaved(undealt(communicator, systems), stateByBody(kinds, states, n, header.megno));
+}
+
+/** Gives this rank its hand, whatever number of ranks wrote the file. */
 export async function readSavedEnsemble(
   path: string,
-  options: ResumeOptions = {},
+  options: ResumeOptions,
+  communicator: Communicator,
 ): Promise<SavedEnsemble & { until?: number }> {
-  const file = await readCheckpointFile(path, alone);
-  const { kind, facts, groups, run, frame, settings, megno, time, direction, steps, until, writtenOn } =
-    file.header as Header;
+  const file = await readCheckpointFile(path, communicator);
+  const header = file.header as Header;
+  const { kind, facts, groups, run, frame, megno, time, direction, steps, until, writtenOn } = header;
   if (kind !== 'ensemble') throw new VirialError(`${path} is the checkpoint of one run, not of an ensemble`);
-  const arrays = Object.fromEntries(file.arrays.map(({ name, data }) => [name, data]));
-  const states = Array.from(
-    { length: groups },
-    (_, k) => Object.fromEntries(stateNames.map((key) => [key, arrays[`${key} ${k}`]])) as BatchState,
-  );
-  const ofBodies = Object.entries(arrays).filter(([name]) => !name.includes(' '));
-  const systems = { ...facts, ...Object.fromEntries(ofBodies) } as Systems;
-  return {
-    run,
-    frame,
-    settings: resumedSettings(path, settings, options),
-    megno,
-    time,
-    direction,
-    steps,
-    until,
-    writtenOn,
-    systems,
-    states,
-  };
+  const settings = resumedSettings(path, header.settings, options);
+  const shared = groups === undefined ? parcelOfArrays(file.arrays) : parcelOfOneRow(communicator, header, file.arrays);
+  const own = dealRows(communicator, shared);
+  const rows = Object.fromEntries(stateKeys.map((key) => [key, own[key]?.data])) as StateRows;
+  const hand = handIn(communicator, own, facts);
+  return { run, frame, settings, megno, time, direction, steps, until, writtenOn, hand, rows };
 }
 
 /** Goes on with an ensemble. On the same device it gives the bits that the unbroken one would have. */
@@ -94,5 +101,5 @@ export async function readEnsembleCheckpoint(
   options: ResumeOptions = {},
   communicator: Communicator = alone,
 ): Promise<Ensemble> {
-  return Ensemble.restore(device, await readSavedEnsemble(path, options), communicator);
+  return Ensemble.restore(device, await readSavedEnsemble(path, options, communicator));
 }

@@ -1,7 +1,7 @@
 /**
  * Many independent planetary systems, run side by side with one method and one step.
  *
- * Over ranks, each is given all the systems, works on its own hand of them, and gets all the results.
+ * Over ranks, each holds only its own hand of the systems.
  */
 import type { Device, DeviceKind } from '../../device/device.js';
 import { kindOf } from '../../device/device.js';
@@ -9,8 +9,10 @@ import type { Scope } from '../../device/scope.js';
 import { VirialError } from '../../errors.js';
 import { checkKeys } from '../../keys.js';
 import type { Communicator } from '../../ranks/communicator.js';
-import { alone, gatherValues } from '../../ranks/communicator.js';
+import { alone, gatherValues, joinArrays, totalOf } from '../../ranks/communicator.js';
+import type { Bodies } from '../bodies/bodies.js';
 import { oneRank } from '../distributed/decomposition.js';
+import { broadcast, copyRows } from '../distributed/parcel.js';
 import { methodNamed } from '../integrators/methods.js';
 import { shortestPassage } from '../integrators/planets/methods.js';
 import { longestChain } from '../integrators/planets/stepper.js';
@@ -28,12 +30,15 @@ import type { Settings } from '../run/settings.js';
 import { hasTerms, settle } from '../run/settings.js';
 import { newRunNumber } from '../run/simulation.js';
 import { checkUnits, virialRatioOf } from '../run/unit-check.js';
-import type { BatchState, Timing } from './batch.js';
-import { Deal } from './dealing.js';
+import type { Timing } from './batch.js';
+import type { Hand } from './dealing.js';
+import { deal, earliestOffered, firstSystem, handIn, parcelOfHand } from './dealing.js';
 import type { SystemSummary } from './group.js';
 import { Group } from './group.js';
+import type { Kind, StateRows } from './kinds.js';
+import { kindsOf, stateByBody, stateOfKind } from './kinds.js';
 import type { Systems } from './systems.js';
-import { bodiesAt, membersOf } from './systems.js';
+import { bodiesAt, membersOf, requireSystems } from './systems.js';
 
 export interface EnsembleOptions extends Omit<SimulationOptions, 'regime' | 'regularize'> {
   /** Whether to measure each system's MEGNO, which doubles the work. */
@@ -45,15 +50,18 @@ export interface EnsembleResults {
   readonly summaries: readonly SystemSummary[];
 }
 
-/** All that it takes to go on with an ensemble. `systems` are as they were at the start. */
+/** Those of one rank's hand. */
+export type OwnResults = EnsembleResults & Omit<Hand, 'systems'>;
+
+/** All that it takes to go on with a rank's part of an ensemble. The `hand` is as it was at the start. */
 export interface SavedEnsemble extends Setup<Settings> {
   readonly run: number;
-  readonly systems: Systems;
+  readonly hand: Hand;
   readonly megno: boolean;
   readonly time: number;
   readonly direction: Direction;
   readonly steps: number;
-  readonly states: readonly BatchState[];
+  readonly rows: StateRows;
   readonly writtenOn?: DeviceKind;
 }
 
@@ -61,75 +69,49 @@ export interface SavedEnsemble extends Setup<Settings> {
 const quickestShare = 0.1;
 
 /** The system that the step is chosen by. */
-function pacemaker(systems: Systems, members: number[][], share: number): number[] {
-  const G = systems.units?.G ?? 1;
-  const passages = members.map((indices) => shortestPassage(systems, indices, G));
-  const chosen = Float64Array.from(passages).sort()[Math.floor(share * members.length)];
-  return members[Math.max(0, passages.indexOf(chosen))];
+function pacemaker(hand: Hand, share: number): Bodies {
+  const { communicator, systems } = hand;
+  const members = [...membersOf(systems).values()];
+  const passages = Float64Array.from(members, (rows) => shortestPassage(systems, rows, systems.units?.G ?? 1));
+  const sorted = joinArrays(communicator, passages).sort();
+  const chosen = sorted[Math.floor(share * sorted.length)];
+  return Number.isNaN(chosen) ? firstSystem(hand) : earliestOffered(hand, members[passages.indexOf(chosen)]);
 }
 
-/** Systems that share a kernel, with the indices of their bodies. This rank may have none of them, and then no group. */
-interface Kind {
-  readonly deal: Deal;
-  readonly indices: Uint32Array;
-  readonly group?: Group;
-}
-
-const none = new Float64Array();
+const inOrderOf = ({ system }: Systems, summaries: Map<number, SystemSummary>): SystemSummary[] =>
+  Array.from(new Set(system), (number) => summaries.get(number) as SystemSummary);
 
 export class Ensemble {
   readonly settings: Settings;
+  readonly communicator: Communicator;
   /** The number of systems. */
   readonly size: number;
   private readonly scope: Scope;
-  private readonly kinds: Kind[] = [];
-  private readonly numbers: number[];
+  private readonly kinds: (Kind & { readonly group: Group })[];
   private queue: Promise<unknown> = Promise.resolve();
   private batch = 1;
 
   private constructor(
     readonly device: Device,
-    private state: Omit<SavedEnsemble, 'states'>,
-    readonly communicator: Communicator,
+    private state: Omit<SavedEnsemble, 'rows'>,
   ) {
-    const { systems, settings, megno } = state;
-    const members = membersOf(systems);
+    const { hand, settings, megno } = state;
+    const kinds = kindsOf(hand.systems, state);
     this.settings = settings;
-    this.size = members.size;
-    this.numbers = [...members.keys()];
-    const one = bodiesAt(systems, Uint32Array.from(members.get(this.numbers[0]) ?? []));
-    const forces = install(device, { bodies: one, columns: {} }, state, oneRank(settings));
+    this.communicator = hand.communicator;
+    this.size = totalOf(gatherValues(hand.communicator, totalOf(kinds.map(({ numbers }) => numbers.length))));
+    const forces = install(device, { bodies: firstSystem(hand), columns: {} }, state, oneRank(settings));
     this.scope = forces.system.scope;
-
-    // Systems share a kernel if they are of one size, and any body that a force names has one place in all.
-    const named = forces.orbitForces.flatMap(({ center, target }) => [center ?? [], target ?? []].flat());
-    const alike = new Map<string, number[]>();
-    for (const [number, indices] of members) {
-      const kind = [
-        indices.length,
-        ...named.map((id) => indices.findIndex((index) => systems.id[index] === id)),
-      ].join();
-      if (!alike.has(kind)) alike.set(kind, []);
-      alike.get(kind)?.push(number);
-    }
-    const indicesOf = (numbers: number[]): Uint32Array =>
-      Uint32Array.from(numbers.flatMap((number) => members.get(number) ?? []));
     try {
-      let dealt = 0;
-      for (const numbers of alike.values()) {
-        const indices = indicesOf(numbers);
-        if (indices.length > longestChain * numbers.length) {
+      this.kinds = kinds.map(({ numbers, rows }) => {
+        if (rows.length > longestChain * numbers.length) {
           throw new VirialError(
             `system ${numbers[0]} has over ${longestChain} bodies, which is too many for an ensemble`,
           );
         }
-        const deal = new Deal(communicator, numbers.length, dealt);
-        const own = deal.own(numbers);
-        const bodies = bodiesAt(systems, own.length === numbers.length ? indices : indicesOf(own));
-        const group = own.length > 0 ? new Group(this.scope, bodies, own, forces, settings, megno) : undefined;
-        this.kinds.push({ deal, indices, group });
-        dealt += numbers.length;
-      }
+        const group = new Group(this.scope, bodiesAt(hand.systems, rows), numbers, forces, settings, megno);
+        return { numbers, rows, group };
+      });
     } catch (error) {
       this.free();
       throw error;
@@ -144,54 +126,45 @@ export class Ensemble {
     communicator: Communicator = alone,
   ): Promise<Ensemble> {
     return Promise.resolve().then(() => {
-      checkKeys('an ensemble', options, { ...physicsKeys, integrator: true, events: true, megno: true });
-      const { megno = false, ...physics } = options;
-      checkSimulationKeys(physics);
       checkBodies(systems);
-      if (boxFor(systems, physics) !== undefined) throw new VirialError('an ensemble cannot be in a periodic box');
-      const { name = 'hybrid', dt } = physics.integrator ?? {};
-      if (!methodNamed(name).forPlanets)
-        throw new VirialError(`an ensemble takes hybrid, wisdom-holman or ias15, not ${name}`);
-
-      const members = [...membersOf(systems).values()];
-      const share = name === 'hybrid' && dt === undefined ? quickestShare : 0;
-      const one = bodiesAt(systems, Uint32Array.from(pacemaker(systems, members, share)));
-      const survey = { ...surveyed(one, alone), hasRadii: systems.radius?.some((radius) => radius > 0) ?? false };
-      const finding = { regime: 'planetary', regimeEvidence: 'an ensemble' } as const;
-      const settings = settle(device, survey, finding, { ...physics, integrator: { ...physics.integrator, name } });
-      requireNamedBodies(settings, systems, alone);
-      if (!hasTerms(settings)) checkUnits(one, survey, virialRatioOf(one));
-      const { system, parameters, time } = systems;
-      const own = {
-        ...bodiesAt(
-          systems,
-          new Uint32Array(systems.n).map((_, k) => k),
-        ),
-        system: Float64Array.from(system),
-        parameters,
-      };
-      const [run] = gatherValues(communicator, newRunNumber());
-      const start = { time, direction: 1, steps: 0 } as const;
-      return new Ensemble(
-        device,
-        { ...setupFor(survey, time, settings), ...start, run, systems: own, megno },
-        communicator,
-      );
+      requireSystems(systems);
+      // Every rank has all of them, so one deals.
+      const rows = new Uint32Array(communicator.rank === 0 ? systems.n : 0).map((_, k) => k);
+      const system = new Float64Array(rows.length).map((_, k) => systems.system[k]);
+      const { parameters } = systems;
+      const share = { ...bodiesAt(systems, rows), system, ...(parameters && { parameters }) };
+      return Ensemble.ofHand(device, deal(communicator, share), options);
     });
   }
 
+  /** The same for systems that have been dealt. It keeps their arrays. */
+  static ofHand(device: Device, hand: Hand, options: EnsembleOptions): Ensemble {
+    const { communicator, systems } = hand;
+    checkKeys('an ensemble', options, { ...physicsKeys, integrator: true, events: true, megno: true });
+    const { megno = false, ...physics } = options;
+    checkSimulationKeys(physics);
+    checkBodies(systems, hand.total);
+    if (boxFor(systems, physics) !== undefined) throw new VirialError('an ensemble cannot be in a periodic box');
+    const { name = 'hybrid', dt } = physics.integrator ?? {};
+    if (!methodNamed(name).forPlanets)
+      throw new VirialError(`an ensemble takes hybrid, wisdom-holman or ias15, not ${name}`);
+
+    const one = pacemaker(hand, name === 'hybrid' && dt === undefined ? quickestShare : 0);
+    const hasRadii = gatherValues(communicator, systems.radius?.some((radius) => radius > 0) ?? false).includes(true);
+    const survey = { ...surveyed(one, alone), hasRadii };
+    const finding = { regime: 'planetary', regimeEvidence: 'an ensemble' } as const;
+    const settings = settle(device, survey, finding, { ...physics, integrator: { ...physics.integrator, name } });
+    requireNamedBodies(settings, systems, communicator);
+    if (!hasTerms(settings)) checkUnits(one, survey, virialRatioOf(one));
+    const [run] = gatherValues(communicator, newRunNumber());
+    const start = { time: systems.time, direction: 1, steps: 0 } as const;
+    return new Ensemble(device, { ...setupFor(survey, start.time, settings), ...start, run, hand, megno });
+  }
+
   /** Goes on from `save`, with the same bits on the same device. */
-  static async restore(
-    device: Device,
-    { states, ...state }: SavedEnsemble,
-    communicator: Communicator = alone,
-  ): Promise<Ensemble> {
-    const ensemble = new Ensemble(device, state, communicator);
-    for (const [k, { deal, group }] of ensemble.kinds.entries()) {
-      const { orbits, twins, fates } = states[k];
-      const ownTwins = state.megno ? deal.ownRows(twins) : none;
-      await group?.batch.restore({ orbits: deal.ownRows(orbits), twins: ownTwins, fates: deal.ownRows(fates) });
-    }
+  static async restore(device: Device, { rows, ...state }: SavedEnsemble): Promise<Ensemble> {
+    const ensemble = new Ensemble(device, state);
+    for (const kind of ensemble.kinds) await kind.group.batch.restore(stateOfKind(kind, rows));
     return ensemble;
   }
 
@@ -226,7 +199,7 @@ export class Ensemble {
   private async stepTo(until: number, { signal, onProgress }: AdvanceOptions): Promise<void> {
     const { dt } = this.settings;
     const goal = Math.floor(stepsTo(this.start, dt, until));
-    const batches = this.kinds.flatMap(({ group }) => group?.batch ?? []);
+    const batches = this.kinds.map(({ group }) => group.batch);
     for (let lookedAt = performance.now(); this.steps < goal;) {
       const own = { isOver: batches.every(({ isOver }) => isOver), stop: signal?.aborted, batch: this.batch };
       const ranks = gatherValues(this.communicator, own);
@@ -260,38 +233,41 @@ export class Ensemble {
     });
   }
 
-  /** Each system's bodies and fortunes now, or when it ended. Both are in the input's order. */
-  results(): Promise<EnsembleResults> {
+  /** As `results`, for this rank's systems alone. */
+  ownResults(): Promise<OwnResults> {
     return this.inTurn(async () => {
-      const { systems, time, megno } = this.state;
+      const { hand, time, megno } = this.state;
+      const { systems, ...placing } = hand;
       const bodies = { ...structuredClone(systems), time };
       const byNumber = new Map<number, SystemSummary>();
       const part = stepsTo(this.start, this.settings.dt, time) - this.steps;
-      for (const { deal, group, indices } of this.kinds) {
-        const own = await group?.look(this.timing, part, time);
-        for (const summary of gatherValues(this.communicator, own?.summaries ?? []).flat())
+      for (const { group, rows } of this.kinds) {
+        const end = await group.look(this.timing, part, time);
+        for (const summary of end.summaries)
           byNumber.set(summary.system, megno ? summary : { ...summary, megno: undefined });
-        const position = deal.allRows(own?.position ?? none);
-        const velocity = deal.allRows(own?.velocity ?? none);
-        position.forEach((x, k) => {
-          const at = 3 * indices[Math.floor(k / 3)] + (k % 3);
-          bodies.position[at] = x;
-          bodies.velocity[at] = velocity[k];
-        });
+        for (const key of ['position', 'velocity'] as const) copyRows(end[key], bodies[key], 24, undefined, rows);
       }
-      return { bodies, summaries: this.numbers.map((number) => byNumber.get(number) as SystemSummary) };
+      return { ...placing, bodies, summaries: inOrderOf(bodies, byNumber) };
     });
+  }
+
+  /** Each system's bodies and fortunes now, or when it ended. Both are in the input's order. */
+  async results(): Promise<EnsembleResults> {
+    const { bodies, summaries, ...placing } = await this.ownResults();
+    const { communicator } = this;
+    if (communicator.size === 1) return { bodies, summaries };
+    const all = handIn(alone, broadcast(communicator, parcelOfHand({ ...placing, systems: bodies })), bodies).systems;
+    const gathered = gatherValues(communicator, summaries).flat();
+    return { bodies: all, summaries: inOrderOf(all, new Map(gathered.map((summary) => [summary.system, summary]))) };
   }
 
   save(): Promise<SavedEnsemble> {
     return this.inTurn(async () => {
+      const { hand, megno } = this.state;
       const states = [];
-      for (const { deal, group } of this.kinds) {
-        const { orbits = none, twins = none, fates = none } = (await group?.batch.save()) ?? {};
-        const allTwins = this.state.megno ? deal.allRows(twins) : none;
-        states.push({ orbits: deal.allRows(orbits), twins: allTwins, fates: deal.allRows(fates) });
-      }
-      return { ...this.state, states, writtenOn: kindOf(this.device) };
+      for (const { group } of this.kinds) states.push(await group.batch.save());
+      const rows = stateByBody(this.kinds, states, hand.systems.n, megno);
+      return { ...this.state, rows, writtenOn: kindOf(this.device) };
     });
   }
 

@@ -1,6 +1,8 @@
 /** The bodies of many independent systems, and the ways of making them from one. */
 import { VirialError } from '../../errors.js';
 import { checkKeys } from '../../keys.js';
+import type { Communicator } from '../../ranks/communicator.js';
+import { alone, shareOf } from '../../ranks/communicator.js';
 import type { Bodies } from '../bodies/bodies.js';
 import { attributeArrays, factsOf } from '../bodies/bodies.js';
 import type { Orbit } from '../bodies/elements.js';
@@ -39,7 +41,8 @@ export function bodiesAt(bodies: Bodies, indices: Uint32Array): Bodies {
   } as Bodies;
 }
 
-function copiesOf(bodies: Bodies, count: number): Systems {
+/** This rank's run of `count` copies, and the number of the first of them. */
+function copiesOf(bodies: Bodies, count: number, communicator: Communicator): { systems: Systems; first: number } {
   checkBodies(bodies);
   if (!Number.isInteger(count) || count < 1)
     throw new VirialError(`the number of systems must be a whole number from 1, not ${count}`);
@@ -48,11 +51,10 @@ function copiesOf(bodies: Bodies, count: number): Systems {
       `${count} systems of ${bodies.n} bodies are more than the ${mostBodies.toLocaleString('en')} bodies that an ensemble takes`,
     );
   }
-  const indices = new Uint32Array(count * bodies.n).map((_, k) => k % bodies.n);
-  return {
-    ...bodiesAt(bodies, indices),
-    system: new Float64Array(indices.length).map((_, k) => Math.floor(k / bodies.n)),
-  };
+  const { start, end } = shareOf(communicator, count);
+  const indices = new Uint32Array((end - start) * bodies.n).map((_, k) => k % bodies.n);
+  const system = new Float64Array(indices.length).map((_, k) => start + Math.floor(k / bodies.n));
+  return { systems: { ...bodiesAt(bodies, indices), system }, first: start };
 }
 
 const primaryOf = ({ mass }: Bodies): number => mass.reduce((best, m, body) => (m > mass[best] ? body : best), 0);
@@ -63,20 +65,25 @@ const relativeTo = (vectors: Float64Array, body: number, primary: number): Tripl
 /**
  * `count` systems, the first of which is these bodies. In the others each coordinate of a body is shifted at random,
  * by a normal deviate times `jitter` times its distance from the heaviest body, and each of its velocity likewise.
+ * With a communicator, each rank makes only its run of them.
  */
-export function clones(bodies: Bodies, options: { count: number; jitter?: number; seed?: number }): Systems {
+export function clones(
+  bodies: Bodies,
+  options: { count: number; jitter?: number; seed?: number },
+  communicator: Communicator = alone,
+): Systems {
   checkKeys('clones()', options, { count: true, jitter: true, seed: true });
   const { count, jitter = 1e-8, seed = 1 } = options;
   if (!(jitter >= 0 && jitter < Infinity)) throw new VirialError(`the jitter must be 0 or more, not ${jitter}`);
-  const systems = copiesOf(bodies, count);
+  const { systems, first } = copiesOf(bodies, count, communicator);
   const primary = primaryOf(bodies);
   const random = new Random(seed);
   const keys = ['position', 'velocity'] as const;
   const sizes = keys.map((key) =>
     Array.from(bodies.mass, (_, body) => jitter * Math.hypot(...relativeTo(bodies[key], body, primary))),
   );
-  for (let index = bodies.n; index < systems.n; index++) {
-    random.seek(index);
+  for (let index = first === 0 ? bodies.n : 0; index < systems.n; index++) {
+    random.seek(first * bodies.n + index);
     keys.forEach((key, k) => {
       for (let axis = 0; axis < 3; axis++)
         systems[key][3 * index + axis] += sizes[k][index % bodies.n] * random.normal();
@@ -127,19 +134,23 @@ function checked(bodies: Bodies, scan: Scan): Scan & { body: number } {
   return { ...scan, element, body };
 }
 
-/** A system for each point of a grid over one or two elements. The last scan's varies fastest. */
-export function scanned(bodies: Bodies, scans: readonly Scan[]): Systems {
+/**
+ * A system for each point of a grid over one or two elements. The last scan's varies fastest.
+ * With a communicator, each rank makes only its run of them.
+ */
+export function scanned(bodies: Bodies, scans: readonly Scan[], communicator: Communicator = alone): Systems {
   if (scans.length < 1 || scans.length > 2) throw new VirialError(`a grid takes one scan or two, not ${scans.length}`);
   const axes = scans.map((scan) => checked(bodies, scan));
   const names = axes.map(({ id, element }) => `${id}:${element}`);
   if (names[0] === names[1]) throw new VirialError(`${names[0]} is scanned twice`);
-  const count = axes.reduce((product, axis) => product * axis.count, 1);
-  const systems = copiesOf(bodies, count);
+  const total = axes.reduce((product, axis) => product * axis.count, 1);
+  const { systems, first } = copiesOf(bodies, total, communicator);
+  const count = systems.n / bodies.n;
   const values = axes.map(({ from, to, count: points }, k) => {
     const stride = axes.at(k + 1)?.count ?? 1;
     const valueAt = (point: number): number =>
       points === 1 ? from : Number((from + ((to - from) * point) / (points - 1)).toPrecision(15));
-    return Array.from({ length: count }, (_, system) => valueAt(Math.floor(system / stride) % points));
+    return Array.from({ length: count }, (_, system) => valueAt(Math.floor((first + system) / stride) % points));
   });
 
   const primary = primaryOf(bodies);
@@ -176,13 +187,17 @@ export function scanned(bodies: Bodies, scans: readonly Scan[]): Systems {
   return { ...systems, parameters: Object.fromEntries(names.map((name, k) => [name, values[k]])) };
 }
 
-/** The indices of each system's bodies, by the systems' numbers in the order in which they first occur. */
-export function membersOf({ system, n }: Systems): Map<number, number[]> {
+export function requireSystems({ system, n }: Systems): void {
   if (system?.length !== n)
     throw new VirialError('an ensemble needs a system for each body; see clones() and scanned()');
+  for (const number of system)
+    if (!Number.isSafeInteger(number)) throw new VirialError(`a system's number is a whole number, not ${number}`);
+}
+
+/** The indices of each system's bodies, by the systems' numbers in the order in which they first occur. */
+export function membersOf({ system }: Pick<Systems, 'system'>): Map<number, number[]> {
   const members = new Map<number, number[]>();
   system.forEach((number, index) => {
-    if (!Number.isSafeInteger(number)) throw new VirialError(`a system's number is a whole number, not ${number}`);
     const known = members.get(number);
     if (known) known.push(index);
     else members.set(number, [index]);

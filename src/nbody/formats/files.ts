@@ -7,7 +7,7 @@ import { createGzip } from 'node:zlib';
 import { RunError, VirialError } from '../../errors.js';
 import { openSource, replaceAtomically, writeAt } from '../../io/files.js';
 import { checkKeys } from '../../keys.js';
-import { type Communicator, barrier } from '../../ranks/communicator.js';
+import { type Communicator, barrier, shareOf } from '../../ranks/communicator.js';
 import type { Bodies, BodyRanges } from '../bodies/bodies.js';
 import { type Hdf5Library, causeOf, mountInMemory, started } from './hdf5-library.js';
 import { type Host, siblingNames } from './inputs.js';
@@ -78,10 +78,15 @@ export async function readBodies(
   return { ...(await reader.read()), format: reader.format, unitsAssumed: reader.unitsAssumed };
 }
 
-/** The same for one table, whose column `system` tells the systems of an ensemble apart. */
-export async function readWithSystems(path: string, options: ReadOptions): Promise<Bodies & { system: Float64Array }> {
+/** The same for one table, whose column `system` tells the systems of an ensemble apart. Each rank reads its run of rows. */
+export async function readWithSystems(
+  path: string,
+  options: ReadOptions,
+  communicator: Communicator,
+): Promise<Bodies & { system: Float64Array }> {
   const reader = await openBodies(await openSource(firstFileOf(path)), options, disk, { withSystems: true });
-  return (await reader.read()) as Bodies & { system: Float64Array };
+  const { start, end } = shareOf(communicator, reader.n);
+  return (await reader.read(start, end)) as Bodies & { system: Float64Array };
 }
 
 async function writeHdf5File(

@@ -71,18 +71,21 @@ export function bodyTableChunks(bodies: BodyRanges, separator: string, note: Not
   return tableChunks(bodies, separator, '', factColumns(bodies), note);
 }
 
-/** CSV of several systems' bodies, each with its system's number in front and with its system's own time. */
-export function* systemTableChunks(
+/** A table of several systems' bodies, each with its system's number in front and with its system's own time. */
+export function systemTable(
   bodies: Bodies,
   system: Float64Array,
   timeOf: (system: number) => number,
-): Generator<string> {
+): { header: string; row: (body: number) => (number | bigint | string)[] } {
   const tags = tagsOf(bodies);
   const ones = tags.map(() => 1);
   const rowOf = rowsOf({ ...bodies, name: undefined }, '');
   const nameOf = (i: number): string[] => (bodies.name ? [quotedText(asOneLine(bodies.name[i]))] : []);
-  yield ['system', ...headingsOf(bodies, Object.fromEntries(['time', ...tags].map((tag) => [tag, 1])))].join() + '\n';
-  yield* rowChunks(bodies.n, (i) => [system[i], ...rowOf(i), timeOf(system[i]), ...ones, ...nameOf(i)], ',');
+  return {
+    header:
+      ['system', ...headingsOf(bodies, Object.fromEntries(['time', ...tags].map((tag) => [tag, 1])))].join() + '\n',
+    row: (i) => [system[i], ...rowOf(i), timeOf(system[i]), ...ones, ...nameOf(i)],
+  };
 }
 
 /** Comment lines hold the facts, so `numpy.loadtxt` reads the file as it is. `provenance` is one line of JSON. */

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import {
   Ensemble,
@@ -99,6 +100,19 @@ test.skipIf(!hasData)("the command gives REBOUND's places, and tells regular fro
     if (system % 2) expect(Number(megno)).toBeGreaterThan(40);
     else expect(Number(megno)).toBeCloseTo(2, 1);
   }
+});
+
+test('a checkpoint that keeps the state by kind of system resumes to the tables of the program that wrote it', () => {
+  // A scan with names and MEGNO, of two kinds under a migration, in which one system had ended.
+  const fixture = (name) => fileURLToPath(new URL(`../../session/fixtures/${name}`, import.meta.url));
+  const [out, summary] = ['out.csv', 'summary.csv'].map((name) => join(scratch(), name));
+  const { status, stderr } = virial('resume', fixture('ensemble.checkpoint'), '--out', out, '--summary', summary);
+  expect(status, stderr).toBe(0);
+  const cellsIn = (path, number = (x) => x) =>
+    rowsIn(path).map((row) => row.map((cell) => (Number.isFinite(Number(cell)) ? number(Number(cell)) : cell)));
+  expect(cellsIn(out)).toEqual(cellsIn(fixture('ensemble-end.csv'), (x) => expect.closeTo(x, 10)));
+  // MEGNO rests on a distance of 1e-10, of which rounding leaves a few digits.
+  expect(cellsIn(summary)).toEqual(cellsIn(fixture('ensemble-summary.csv'), (x) => expect.closeTo(x, 3)));
 });
 
 test('systems may differ in size, come in any order, and be saved by a spreadsheet', () => {
