@@ -242,6 +242,19 @@ describe.runIf(hasChromium)('without WebGPU', () => {
     await expect.poll(async () => (await view.scale()) / scale).toBeCloseTo(3, 1);
   });
 
+  test('the markers of a few bodies go when a crowd takes their place', async () => {
+    const view = await open(`${(await serving('view', '--model', 'pythagorean')).url}?paused=true`);
+    await view.press('Files');
+    // Whether a browser shows an emptied canvas depends on its timing.
+    for (let round = 0; round < 5; round++) {
+      await view.drop('pair.csv', 'mass,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0\n1e-3,1,0,0,0,1,0\n');
+      await view.press('Step');
+      await view.drop('clumps.csv', clumps());
+      await view.choose('units', 'nbody');
+      await expectSeparation(view, 6, 2);
+    }
+  });
+
   test('a dropped file is run, and a bad one costs only a message', async () => {
     const hdf5 = join(scratch(), 'planets.hdf5');
     expect(virial('make', 'solar-system', '--out', hdf5).status).toBe(0);

@@ -121,6 +121,8 @@ export class Shell {
     fit(surface, devicePixelRatio);
     const overlay = surface.getContext('2d')!;
     overlay.reset();
+    // Chromium may keep the last picture on the screen if a frame only clears the whole canvas. Clearing a part counts as drawing.
+    overlay.clearRect(0, 0, 1, 1);
     overlay.scale(devicePixelRatio, devicePixelRatio);
     scene.draw(overlay);
     this.drawScaleBar(scene.length);
