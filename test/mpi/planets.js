@@ -29,6 +29,16 @@ export default async function (ranks, device, folder) {
     for (const simulation of [spread, whole]) simulation.free();
   }
 
+  // A planet and three test particles on several ranks are far out and leaving, and are counted once each.
+  const leaving = solarSystem({ asteroids: 40 });
+  for (const body of [8, 12, 30, 48]) {
+    leaving.position[3 * body + 2] = 1000 + body;
+    leaving.velocity[3 * body + 2] = 30;
+  }
+  const scattering = await ranks.simulation(device, await shareOf(ranks, leaving), { integrator: wisdomHolman() });
+  assert.equal((await scattering.structure()).escapers, 4);
+  scattering.free();
+
   // Six systems of three bodies and one of two, of which some end early. With eight ranks one has none.
   const three = { ...slice(solarSystem(), 0, 3), name: undefined };
   const systems = { ...slice(clones(three, { count: 7, jitter: 0.1 }), 0, 20) };

@@ -6,8 +6,9 @@ import { VirialError } from '../../errors.js';
 import type { Wide } from '../../kernel/index.js';
 import { decode } from '../../kernel/index.js';
 import type { Communicator } from '../../ranks/communicator.js';
-import { alone, gatherValues } from '../../ranks/communicator.js';
+import { alone, gatherValues, sumOverRanks } from '../../ranks/communicator.js';
 import type { StructureReport } from '../diagnostics/structure.js';
+import { Structure } from '../diagnostics/structure.js';
 import { listedTreesFor } from '../gravity/listed-trees.js';
 import type { ListedTree } from '../gravity/listed-trees.js';
 import { MeshField } from '../gravity/mesh/mesh.js';
@@ -100,6 +101,7 @@ class Replicas extends OverRanks implements Decomposition {
 /** Every rank has all the massive bodies and takes their steps, and keeps its own share of the test particles. */
 class SharedTracers extends Replicas {
   readonly tracerRanks = this.communicator;
+  private readonly meters = new WeakMap<System, Record<'ofAll' | 'ofMassive', Structure>>();
 
   protected override sendOut(rows: Parcel): Parcel {
     const mass = rows.mass.data as Float64Array;
@@ -110,6 +112,19 @@ class SharedTracers extends Replicas {
       rowsWhere(rows, (index) => mass[index - first] === 0),
     );
     return join(rows, [pack(massive), pack(tracers)]);
+  }
+
+  /** Test particles bear only on the number of escapers, to which every rank adds its own. */
+  async structure(system: System, time: number, potential: DeviceBuffer<Wide[]>): Promise<StructureReport> {
+    const meters = this.meters.get(system) ?? {
+      ofAll: new Structure(system),
+      ofMassive: new Structure({ ...system, n: system.massive }),
+    };
+    this.meters.set(system, meters);
+    const report = await meters.ofMassive.measure(time, potential);
+    const { escapers } = system.n > system.massive ? await meters.ofAll.measure(time, potential) : report;
+    const [ofTracers] = sumOverRanks(this.communicator, [escapers - report.escapers]);
+    return { ...report, escapers: report.escapers + ofTracers };
   }
 }
 
