@@ -1,4 +1,7 @@
-/** CUDA graphs: a run of launches that the host queues with one call, and that follow each other more closely on the card. */
+/**
+ * CUDA graphs: a run of launches that the host queues with one call, and that follow each other more closely on the card.
+ * On an H200, Hermite's block steps gain nothing more if each kernel may start before the last has ended.
+ */
 import type { Handle, Native } from '../native.js';
 import { handleFrom } from '../native.js';
 

@@ -1,4 +1,7 @@
-/** Reads a mesh, finding its format from its content. The name decides only where the content does not. */
+/**
+ * Reads a mesh, finding its format from its content. The name decides only where the content does not.
+ * Curvature needs the file's vertices unsplit, in order and in float64, and loaders for rendering do not keep them so.
+ */
 import { VirialError } from '../../errors.js';
 import { checkKeys } from '../../keys.js';
 import { unpacked } from '../../io/gzip.js';

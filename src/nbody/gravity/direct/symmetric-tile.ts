@@ -1,4 +1,10 @@
-/** One tile of the symmetric schedule: a block of targets against a block of sources, with the reactions. */
+/**
+ * One tile of the symmetric schedule: a block of targets against a block of sources, with the reactions.
+ *
+ * On an H200 the inner loop has 17.8 instructions a pair, which would allow 3.8e12 pairs a second, but Nsight Compute finds
+ * only 80% of the issue slots used. The likely cause is the register file: a pair reads 39 operands, and it gives two a cycle.
+ * No other shape of tile or order of instructions gains 4%. r² from the float64 tensor cores gives 3.2e12, with a larger error.
+ */
 import type { InputArray, Real, Thread, U32, Vec2, Wide } from '../../../kernel/index.js';
 import {
   barrier,
