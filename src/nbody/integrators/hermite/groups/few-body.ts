@@ -23,6 +23,7 @@ import {
   when,
 } from '../../../../kernel/index.js';
 import type { Limits } from './limits.js';
+import type { Neighbors } from './neighbors.js';
 import { SlowDown } from './slow-down.js';
 import type { Stars } from './stars.js';
 import { conicOf, strengthOf, tidalPull } from './stars.js';
@@ -63,8 +64,8 @@ export interface Stretch {
   readonly tideAtEnd: readonly F64[];
   /** What the steps keep from one stretch to the next. */
   readonly stride: Variable<Stride>;
-  /** Where given and wanted, the stars' second moments are integrated into it. */
-  readonly shape?: { readonly isWanted: Bool; readonly moments: Variable<F64[]> };
+  /** Where given, these are met one by one, in place of their part of the tide. */
+  readonly neighbors?: Neighbors;
 }
 
 /** Is told of two stars that touch, which ends the steps. */
@@ -74,6 +75,7 @@ export class FewBody {
   private readonly slowDown: SlowDown;
   private readonly flow;
   private readonly pull;
+  private readonly tidal;
   private readonly elapsed = variable(f64(0), 'elapsed');
   private readonly kinetic = variable(f64(0), 'kinetic');
   private readonly binding = variable(f64(0), 'binding');
@@ -89,6 +91,7 @@ export class FewBody {
     this.slowDown = new SlowDown(stars, limits.negligible, hasCollisions);
     this.flow = local(vec3d, stars.capacity, 'flow');
     this.pull = local(vec3d, stars.capacity, 'pull');
+    this.tidal = local(vec3d, stars.capacity, 'tidal');
   }
 
   private updateFlows(onEach?: (star: U32) => void): void {
@@ -109,8 +112,8 @@ export class FewBody {
     this.elapsed.increase(dt);
   }
 
-  private kick(ds: F64, tideRate: readonly F64[]): void {
-    const { stars, flow, pull } = this;
+  private kick(ds: F64, tide: readonly F64[]): void {
+    const { stars, flow, pull, tidal } = this;
     const potential = variable(f64(0), 'potential');
     stars.each((star) => pull.set(star, vec3d(0)));
     stars.eachPair((first, second) => {
@@ -124,14 +127,13 @@ export class FewBody {
     });
 
     const dt = ds.div(potential);
-    const tide = this.stretch.tideAtStart.map((start, k) => start.add(tideRate[k].mul(this.elapsed)));
+    stars.each((star) => tidal.set(star, tidalPull(tide, stars.position.at(star))));
+    this.stretch.neighbors?.meet(stars, tidal, this.elapsed, dt);
     // The tide's power, before the kick and after it.
     const power = variable(f64(0), 'power');
-    const addPower = (star: U32): void => power.increase(dot(pull.at(star), flow.at(star)).mul(stars.mass.at(star)));
+    const addPower = (star: U32): void => power.increase(dot(tidal.at(star), flow.at(star)).mul(stars.mass.at(star)));
     stars.each((star) => {
-      const tidal = tidalPull(tide, stars.position.at(star));
-      stars.velocity.set(star, stars.velocity.at(star).add(pull.at(star).add(tidal).mul(dt)));
-      pull.set(star, tidal);
+      stars.velocity.set(star, stars.velocity.at(star).add(pull.at(star).add(tidal.at(star)).mul(dt)));
       addPower(star);
     });
     this.updateFlows(addPower);
@@ -235,30 +237,19 @@ export class FewBody {
     return hasTouched.get();
   }
 
-  /** A function that adds the step just taken to the stretch's shape, by the trapezoid rule. */
-  private shapeKeeper({ isWanted, moments }: NonNullable<Stretch['shape']>): () => void {
-    const last = variable({ elapsed: f64(0), moments: moments.map(() => f64(0)) }, 'lastShape');
-    return () =>
-      when(isWanted, () => {
-        const now = this.stars.secondMoments();
-        const half = this.elapsed.sub(last.elapsed).mul(0.5);
-        moments.set(now.map((part, k) => moments[k].add(part.add(last.moments[k]).mul(half))));
-        last.set({ elapsed: this.elapsed, moments: now });
-      });
-  }
-
   /** Takes the stars through the stretch, or to a contact if `onContact` is given. Gives whether it got there. */
   run(onContact?: OnContact): Bool {
     const { stars, stretch, elapsed, binding } = this;
-    const tideRate = stretch.tideAtEnd.map((end, k) => end.sub(stretch.tideAtStart[k]).div(stretch.duration));
+    const tideAtStart = stretch.neighbors?.tideOfRest(stretch.tideAtStart, f64(0)) ?? stretch.tideAtStart;
+    const tideAtEnd = stretch.neighbors?.tideOfRest(stretch.tideAtEnd, stretch.duration) ?? stretch.tideAtEnd;
+    const tideRate = tideAtEnd.map((end, k) => end.sub(tideAtStart[k]).div(stretch.duration));
+    const tideNow = (): F64[] => tideAtStart.map((start, k) => start.add(tideRate[k].mul(elapsed)));
     const outerTide = strengthOf(stretch.tideAtStart).max(strengthOf(stretch.tideAtEnd));
     const weight = local(f64, weights.length + 2, 'weight');
     [0, ...weights, 0].forEach((value, stage) => weight.set(stage, value));
     const isDone = variable(bool(false), 'isDone');
-    const keepShape = stretch.shape && this.shapeKeeper(stretch.shape);
 
     loop(0, mostSteps, (step) => {
-      keepShape?.();
       const left = stretch.duration.sub(elapsed);
       isDone.set(left.abs().le(stretch.duration.abs().mul(closeEnough)));
       when(isDone, breakLoop);
@@ -281,7 +272,7 @@ export class FewBody {
       loop(0, weights.length + 1, (stage) => {
         const next = weight.at(stage.add(1));
         this.drift(weight.at(stage).add(next).mul(0.5).mul(signed));
-        when(stage.lt(weights.length), () => this.kick(next.mul(signed), tideRate));
+        when(stage.lt(weights.length), () => this.kick(next.mul(signed), tideNow()));
       });
     });
     return isDone.get();

@@ -6,19 +6,7 @@
  */
 import { isCpu } from '../../../../device/device.js';
 import type { Arguments, Thread, U32 } from '../../../../kernel/index.js';
-import {
-  barrier,
-  bool,
-  f64,
-  kernel,
-  loop,
-  select,
-  u32,
-  uniform,
-  variable,
-  vec3u,
-  when,
-} from '../../../../kernel/index.js';
+import { barrier, bool, f64, kernel, loop, u32, uniform, variable, vec3u, when } from '../../../../kernel/index.js';
 import { gridOver } from '../../../gravity/solver.js';
 import { noteFault } from '../../stepper.js';
 import type { HermiteBodies } from '../body.js';
@@ -26,7 +14,7 @@ import type { Time } from '../clock.js';
 import { bankStart, cells, deepestLevel, readTime, shallowestAt, timeOf } from '../clock.js';
 import { outcomeOfClaims } from './claims.js';
 import { endStep, foreseeContact, reveal } from './inner-motion.js';
-import { react } from './reaction.js';
+import { Neighbors } from './neighbors.js';
 import { Review, deepen } from './review.js';
 import type { GroupState } from './stars.js';
 import type { GroupStore } from './store.js';
@@ -69,11 +57,12 @@ export class Groups {
         const endedLevel = state.marks.at(markOf('endedLevel', place));
         when(endedLevel.ne(noMark), () => {
           const endGroupStep = (): void => {
-            const ended = endStep(store, state, place, f64(bodies.stepAt(state, endedLevel)));
-            isCalm.set(isCalm.and(ended.isCalm));
-            loop(0, select(ended.shape.duration.eq(0), u32(0), partnerCount.add(1)), (other) => {
-              when(other.ne(turn), () => react(bodies, state, place, ended.shape, reviewedWith(state, body, other)));
+            const duration = f64(bodies.stepAt(state, endedLevel));
+            const neighbors = new Neighbors(bodies, state, place, duration);
+            loop(0, partnerCount.add(1), (other) => {
+              when(other.ne(turn), () => neighbors.add(reviewedWith(state, body, other)));
             });
+            isCalm.set(isCalm.and(endStep(store, state, place, duration, neighbors)));
           };
           when(state.standIn.at(place).gt(0), endGroupStep, () => isCalm.set(isCalm.and(isAlone)));
           const level = variable(state.levels.at(place), 'level');

@@ -15,14 +15,13 @@ import {
   vec3d,
   when,
 } from '../../../../kernel/index.js';
-import { zeros } from '../../../gravity/points.js';
 import { noteFault } from '../../stepper.js';
 import type { Stretch } from './few-body.js';
 import { FewBody } from './few-body.js';
 import { Hierarchy } from './hierarchy.js';
 import { mostInGroup, nestedFactor, provenStability, provenSteps } from './limits.js';
+import type { Neighbors } from './neighbors.js';
 import { driftPair, periodOf } from './pair.js';
-import type { Shape } from './reaction.js';
 import type { Conic, GroupState } from './stars.js';
 import { Stars, UnrolledStars, conicOf, motionAt, setMotionAt, strengthOf } from './stars.js';
 import type { GroupStore } from './store.js';
@@ -67,7 +66,7 @@ function sizeOver({ distance, speedSquared, inverseAxis }: Conic, duration: F64)
 }
 
 function moveStars(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: readonly number[]): Bool {
-  const { duration, tideAtStart, tideAtEnd, shape } = stretch;
+  const { duration, tideAtStart, tideAtEnd, neighbors } = stretch;
   const mass = stars.mass.at(0).add(stars.mass.at(1));
   const orbit = stars.relative(1, 0);
   const conic = conicOf(orbit, mass);
@@ -81,9 +80,9 @@ function moveStars(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: 
     stars.count.eq(2).and(perturbation.lt(store.limits.negligible).or(isQuick)),
     () => {
       const drifted = driftPair(orbit, mass, [tideAtStart, tideAtEnd], duration);
-      const weight = stars.mass.at(0).mul(stars.mass.at(1)).div(square(mass)).mul(duration);
+      const weight = stars.mass.at(0).mul(stars.mass.at(1)).div(square(mass));
       stars.set(1, drifted.orbit);
-      shape?.moments.set(drifted.shape.map((part) => part.mul(weight)));
+      neighbors?.meetShape(drifted.shape.map((part) => part.mul(weight)));
     },
     () => {
       stars.centerOn({ position: vec3d(0), velocity: vec3d(0) });
@@ -112,22 +111,13 @@ function judgeNesting(stars: Stars, leader: U32, { stride, duration }: Stretch):
   state.nesting.set(leader, { age, isNested: f64(u32(holds)) });
 }
 
-/**
- * Ends a group's step. A calm one is a pair so little perturbed that there is no need to review it. Its shape has no
- * duration unless it heeds a neighbour.
- */
-export function endStep(
-  store: GroupStore,
-  state: GroupState,
-  leader: U32,
-  duration: F64,
-): { isCalm: Bool; shape: Shape } {
+/** Ends a group's step. Gives whether it is calm: a pair so little perturbed that there is no need to review it. */
+export function endStep(store: GroupStore, state: GroupState, leader: U32, duration: F64, neighbors: Neighbors): Bool {
   const stars = starsOf(state, leader);
   const { tide, strongest } = state.around.at(leader);
-  const moments = variable(zeros(f64, 6), 'shape');
-  const shape = { isWanted: heeds(state, leader, strongest), moments };
-  const stretch = { ...stretchAhead(state, leader, duration), tideAtEnd: tide.map(f64), shape };
+  const stretch = { ...stretchAhead(state, leader, duration), tideAtEnd: tide.map(f64), neighbors };
   move(store, stars, stretch, store.unrolls ? unrolledCounts : []);
+  neighbors.react();
   state.tide.set(leader, tide);
   state.stride.set(leader, stretch.stride);
   loop(1, stars.count, (star) => setMotionAt(state, stars.place.at(star), stars.relative(star, 0)));
@@ -140,8 +130,10 @@ export function endStep(
       .mul(mass)
       .mul(store.limits.joining / 8),
   );
-  const isCalm = stars.count.eq(2).and(isWeak).and(shape.isWanted.not());
-  return { isCalm, shape: { duration: select(shape.isWanted, duration, 0), moments } };
+  return stars.count
+    .eq(2)
+    .and(isWeak)
+    .and(heeds(state, leader, strongest).not());
 }
 
 /** Puts the stars themselves in the table, as they are `duration` into the group's step. Its centre must be there already. */

@@ -1,12 +1,9 @@
 /** The stars under review, divided into the bodies that they make, and what those do to each other as points. */
-import type { F64, InputArray, Real, U32, ValueOf } from '../../../../kernel/index.js';
+import type { F64, InputArray, U32, ValueOf } from '../../../../kernel/index.js';
 import { dot, f64, local, record, select, variable, vec3d, when } from '../../../../kernel/index.js';
-import { accumulate, interactionOf } from '../../../gravity/interaction.js';
-import { newton } from '../../../gravity/laws.js';
 import { zeros } from '../../../gravity/points.js';
-import { vectorAt } from '../../../gravity/solver.js';
 import type { Stars, Vector } from './stars.js';
-import { outerSquare } from './stars.js';
+import { PullOfPoints, tideOfPoint } from './stars.js';
 
 const part = record({
   position: vec3d,
@@ -78,22 +75,19 @@ export class Parts {
   pullOn(first: U32, rateCount: number): { rates: Vector[]; frequencySquared: F64 } {
     const { parts } = this;
     const own = parts.at(first);
-    const interaction = interactionOf(newton, (['acceleration', 'jerk', 'snap'] as const).slice(0, rateCount));
-    const sums = variable<Real[]>(zeros(f64, interaction.width), 'inner');
+    const pull = new PullOfPoints(rateCount);
     const frequencySquared = variable(f64(0), 'frequencySquared');
     this.each((second) => {
       when(second.ne(first), () => {
         const other = parts.at(second);
         const motion = (['position', 'velocity', 'acceleration'] as const).map((name) => other[name].sub(own[name]));
-        const terms = interaction.terms({ motion, softening: { length: f64(0), squared: f64(0) } });
-        accumulate(sums, terms, other.mass, 'target');
+        pull.add(motion, other.mass);
         const distanceSquared = dot(motion[0], motion[0]);
         frequencySquared.increase(distanceSquared.rsqrtCubed().mul(own.mass.add(other.mass)));
         frequencySquared.increase(dot(motion[1], motion[1]).div(distanceSquared));
       });
     });
-    const rates = Array.from({ length: rateCount }, (_, k) => vec3d(vectorAt(sums, k)));
-    return { rates, frequencySquared };
+    return { rates: pull.rates, frequencySquared };
   }
 
   /** The other parts' tide at a part, and their largest (m + M) / d³. */
@@ -104,13 +98,9 @@ export class Parts {
       when(second.ne(first), () => {
         const other = this.parts.at(second);
         const separation = other.position.sub(own.position);
-        const distanceSquared = dot(separation, separation);
-        const closeness = distanceSquared.rsqrtCubed();
-        const stretch = outerSquare(separation).map((part, k) =>
-          part.mul(f64(3).div(distanceSquared)).sub(k < 3 ? 1 : 0),
-        );
+        const closeness = dot(separation, separation).rsqrtCubed();
         found.set({
-          tide: stretch.map((part, k) => found.tide[k].add(part.mul(closeness.mul(other.mass)))),
+          tide: tideOfPoint(separation, other.mass).map((part, k) => found.tide[k].add(part)),
           strongest: found.strongest.max(closeness.mul(own.mass.add(other.mass))),
         });
       });

@@ -180,22 +180,27 @@ export class Review {
       when(hasChanged, () => this.install(parts, first, level));
 
       const { outerTide, size, inertia, hardness, growthSquared } = extents.at(first);
-      const allowed = mass
-        .mul(store.limits.ofMultiple)
-        .max(outerTide.mul(cube(size)))
-        .mul(mostGrowth);
+      const { tide, strongest } = parts.tideAt(first);
+      const { ofMultiple, answered, negligible, heededShare } = store.limits;
+      const outgrows = (rate: F64, grown: F64, limit: number, factor: number): Bool =>
+        rate.mul(cube(grown)).gt(
+          mass
+            .mul(limit)
+            .max(rate.mul(cube(size)))
+            .mul(factor),
+        );
       const isFollowed = count.gt(2).and(state.nesting.at(u32(place)).isNested.eq(0));
       deepen(bodies, state, level, (dt) => {
-        const growth = growthSquared.sqrt().mul(dt);
-        const isTooWide = outerTide.mul(cube(size.add(growth))).gt(allowed);
+        const grown = size.add(growthSquared.sqrt().mul(dt));
+        const isTooWide = outgrows(outerTide, grown, ofMultiple, mostGrowth).or(
+          outgrows(strongest, grown, answered, mostGrowth),
+        );
         return isTooWide.or(isFollowed.and(hardness.sqrt().mul(dt).gt(size.mul(crossings))));
       });
       setLevel(u32(place), level);
       lost.set(lost.sub(1));
 
       when(count.gt(1), () => {
-        const { tide, strongest } = parts.tideAt(first);
-        const { negligible, heededShare } = store.limits;
         const heeded = mass.mul(negligible).div(cube(size)).max(state.energy.mul(heededShare).div(inertia));
         state.heeded.set(u32(place), narrowed(heeded));
         when(hasChanged, () => state.tide.set(u32(place), tide.map(narrowed)));

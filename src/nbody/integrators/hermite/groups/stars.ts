@@ -1,5 +1,5 @@
 /** The stars of a group or two in a thread's own memory, and the two-body relations among them. */
-import type { F32, F64, InputArray, Traced, U32, Vec3 } from '../../../../kernel/index.js';
+import type { F32, F64, InputArray, Real, Traced, U32, Vec3 } from '../../../../kernel/index.js';
 import {
   cross,
   dot,
@@ -16,6 +16,10 @@ import {
   vec3d,
   when,
 } from '../../../../kernel/index.js';
+import { accumulate, interactionOf } from '../../../gravity/interaction.js';
+import { newton } from '../../../gravity/laws.js';
+import { zeros } from '../../../gravity/points.js';
+import { vectorAt } from '../../../gravity/solver.js';
 import type { Orbiter } from '../../planets/kepler.js';
 import type { HermiteBodies, State } from '../body.js';
 import type { GroupArguments } from './store.js';
@@ -33,6 +37,34 @@ export function tidalPull([xx, yy, zz, xy, xz, yz]: readonly F64[], offset: Vect
 
 /** The tensor v v, laid out as a tide is. */
 export const outerSquare = ({ x, y, z }: Vector): F64[] => [x.mul(x), y.mul(y), z.mul(z), x.mul(y), x.mul(z), y.mul(z)];
+
+export function tideOfPoint(separation: Vector, mass: F64): F64[] {
+  const distanceSquared = dot(separation, separation);
+  const strength = distanceSquared.rsqrtCubed().mul(mass);
+  const stretch = strength.mul(3).div(distanceSquared);
+  return outerSquare(separation).map((part, k) => (k < 3 ? part.mul(stretch).sub(strength) : part.mul(stretch)));
+}
+
+/** A sum of the pulls of points, with their rates. */
+export class PullOfPoints {
+  private readonly interaction;
+  private readonly sums;
+
+  constructor(private readonly rateCount: number) {
+    this.interaction = interactionOf(newton, (['acceleration', 'jerk', 'snap'] as const).slice(0, rateCount));
+    this.sums = variable<Real[]>(zeros(f64, this.interaction.width), 'pullOfPoints');
+  }
+
+  /** `motion` is the point's relative position, velocity and acceleration. */
+  add(motion: Vector[], mass: F64): void {
+    const terms = this.interaction.terms({ motion, softening: { length: f64(0), squared: f64(0) } });
+    accumulate(this.sums, terms, mass, 'target');
+  }
+
+  get rates(): Vector[] {
+    return Array.from({ length: this.rateCount }, (_, k) => vec3d(vectorAt(this.sums, k)));
+  }
+}
 
 export const strengthOf = (tide: readonly F64[]): F64 => tide.map((part) => part.abs()).reduce((a, b) => a.max(b));
 
@@ -136,34 +168,31 @@ export class Stars {
     );
   }
 
-  /** Σ m r r / M about the centre of mass. */
-  secondMoments(): F64[] {
-    const sums = variable({ mass: f64(0), first: vec3d(0), second: outerSquare(vec3d(0)) }, 'moments');
-    this.each((star) => {
-      const [mass, position] = [this.mass.at(star), this.position.at(star)];
-      const second = outerSquare(position).map((part, k) => sums.second[k].add(part.mul(mass)));
-      sums.set({ mass: sums.mass.add(mass), first: sums.first.add(position.mul(mass)), second });
-    });
-    const perMass = f64(1).div(sums.mass);
-    return outerSquare(sums.first.mul(perMass)).map((part, k) => sums.second[k].mul(perMass).sub(part));
+  /** The mass of the stars from `first` on, and the motion of their centre. */
+  center(first: U32 | number = 0): Orbiter & { mass: F64 } {
+    const sum = variable({ mass: f64(0), position: vec3d(0), velocity: vec3d(0) }, 'center');
+    const add = (star: U32): void => {
+      const mass = this.mass.at(star);
+      sum.set({
+        mass: sum.mass.add(mass),
+        position: sum.position.add(this.position.at(star).mul(mass)),
+        velocity: sum.velocity.add(this.velocity.at(star).mul(mass)),
+      });
+    };
+    if (first === 0) this.each(add);
+    else loop(first, this.count, add);
+    const perMass = f64(1).div(sum.mass);
+    return { mass: sum.mass, position: sum.position.mul(perMass), velocity: sum.velocity.mul(perMass) };
   }
 
-  /** Moves the stars from `first` on so that their centre of mass has this motion, and gives their mass. */
-  centerOn(center: Orbiter, first: U32 | number = 0): F64 {
-    const mass = variable(f64(0), 'mass');
-    const moment = variable(vec3d(0), 'moment');
-    const momentum = variable(vec3d(0), 'momentum');
-    loop(first, this.count, (star) => {
-      mass.increase(this.mass.at(star));
-      moment.increase(this.position.at(star).mul(this.mass.at(star)));
-      momentum.increase(this.velocity.at(star).mul(this.mass.at(star)));
-    });
-    const shift = center.position.sub(moment.div(mass));
-    const boost = center.velocity.sub(momentum.div(mass));
+  /** Moves the stars from `first` on so that their centre of mass has this motion. */
+  centerOn(wanted: Orbiter, first: U32 | number = 0): void {
+    const { position, velocity } = this.center(first);
+    const shift = wanted.position.sub(position);
+    const boost = wanted.velocity.sub(velocity);
     loop(first, this.count, (star) => {
       this.set(star, { position: this.position.at(star).add(shift), velocity: this.velocity.at(star).add(boost) });
     });
-    return mass.get();
   }
 }
 
