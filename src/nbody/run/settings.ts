@@ -90,6 +90,12 @@ function settleSolver(device: Device, survey: Survey, gravity: Gravity | undefin
   return { gravity: 'direct' };
 }
 
+/**
+ * Beside a close companion's pull, a float32 sum loses that of the other stars, and the orbit drifts by 2e-7 a turn. In a
+ * cluster of up to so many stars one such orbit holds much of the energy, and float64 costs next to nothing.
+ */
+const smallCluster = 512;
+
 /** The fastest arithmetic that does not spoil the result. */
 function usualPrecision(
   widest: Precision,
@@ -99,8 +105,10 @@ function usualPrecision(
 ): Precision {
   const isWanted = demands.widest === 'always' || (demands.widest === 'if direct' && settings.gravity === 'direct');
   if (isWanted || survey.principal <= fewBodies) return widest;
+  const softening = leastSoftening(survey, settings.softening);
+  if (demands.jerkFor && softening === 0 && survey.n <= smallCluster) return widest;
   // Float32 positions are enough while they resolve the softening length to three digits, and the system stays put.
-  const isResolved = leastSoftening(survey, settings.softening) >= survey.radius * 2 ** -14 && !hasTerms(settings);
+  const isResolved = softening >= survey.radius * 2 ** -14 && !hasTerms(settings);
   return isResolved && !demands.jerkFor ? 'single' : 'mixed';
 }
 

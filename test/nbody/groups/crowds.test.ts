@@ -3,7 +3,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { openDevice } from '../../../src/device/open.js';
 import { hermite6, ias15 } from '../../../src/nbody/run/options.js';
-import { bodiesOf, evolved, field, orbitOf, orbiting, star } from './systems.js';
+import { between, bodiesOf, evolved, field, orbitOf, orbiting, star, worstFrom } from './systems.js';
 
 const device = await openDevice('cpu', { threads: 1 });
 afterAll(() => device.close());
@@ -61,4 +61,30 @@ test.each([1e-3, 1e-5, 1e-8])('so does one with 1 - e = %f, as a third star leav
   const start = bodiesOf(binary(1, { eccentricity: 1 - roundness }, [0.5, 0.5]), leaving, field(6, 1e5, 1e-3));
   const { bodies } = await evolved(device, start, 4000, asInCluster);
   expect(orbitOf(bodies).semiMajorAxis).toBeCloseTo(1, 4.5);
+});
+
+test('a companion that is heeded only near its pericentre keeps its orbit', async () => {
+  const pair = binary(1, { eccentricity: 0.8, inclination: 0.7, argumentOfPericenter: 0.8 });
+  const triple = orbiting(pair, star(1), { semiMajorAxis: 200, eccentricity: 0.55, meanAnomaly: 3 });
+  const start = bodiesOf(triple, field(64, 3e6, 0.01));
+  const outerAxis = ({ position, velocity }) => {
+    const fromPair = (vectors) => between(vectors, 0, 2).map((x, axis) => x - between(vectors, 0, 1)[axis] / 2);
+    return 1 / (2 / Math.hypot(...fromPair(position)) - Math.hypot(...fromPair(velocity)) ** 2 / 3);
+  };
+  const period = 2 * Math.PI * Math.sqrt(200 ** 3 / 3);
+  const { bodies } = await evolved(device, start, 200 * period, asInCluster);
+  expect(outerAxis(bodies) / outerAxis(start)).toBeCloseTo(1, 4);
+});
+
+test('a triple and a star that passes near it end where IAS15 has them', async () => {
+  const triple = orbiting(binary(1, { eccentricity: 0.3 }), star(1), {
+    semiMajorAxis: 12,
+    eccentricity: 0.3,
+    inclination: 1,
+  });
+  const stars = [...triple, ...star(1, [-600, 110, 30], [0.3, 0, 0])];
+  const start = bodiesOf(stars, field(5, 3e4, 0.01));
+  const expected = await evolved(device, start, 4000, exact);
+  const found = await evolved(device, start, 4000, asInCluster);
+  expect(worstFrom(2, found.bodies, expected.bodies)).toBeLessThan(1e-4);
 });

@@ -52,6 +52,8 @@ const patience = 10;
 const leastOfLongest = 1 / 16;
 /** For the hardest pairs the step is shortened by no more than this. */
 const mostShortening = 3;
+/** A stretch with neighbours has at least so many steps. */
+const leastMeetings = 4;
 /** Only three stars that fall into one point need so many. */
 const mostSteps = 2 ** 22;
 /** The end is reached to this part of the whole time, and a contact to this part of its distance. */
@@ -64,7 +66,7 @@ export interface Stretch {
   readonly tideAtEnd: readonly F64[];
   /** What the steps keep from one stretch to the next. */
   readonly stride: Variable<Stride>;
-  /** Where given, these are met one by one, in place of their part of the tide. */
+  /** Where given, these are met between the steps, for what the even tide misses of them. */
   readonly neighbors?: Neighbors;
 }
 
@@ -75,7 +77,6 @@ export class FewBody {
   private readonly slowDown: SlowDown;
   private readonly flow;
   private readonly pull;
-  private readonly tidal;
   private readonly elapsed = variable(f64(0), 'elapsed');
   private readonly kinetic = variable(f64(0), 'kinetic');
   private readonly binding = variable(f64(0), 'binding');
@@ -91,7 +92,6 @@ export class FewBody {
     this.slowDown = new SlowDown(stars, limits.negligible, hasCollisions);
     this.flow = local(vec3d, stars.capacity, 'flow');
     this.pull = local(vec3d, stars.capacity, 'pull');
-    this.tidal = local(vec3d, stars.capacity, 'tidal');
   }
 
   private updateFlows(onEach?: (star: U32) => void): void {
@@ -112,8 +112,8 @@ export class FewBody {
     this.elapsed.increase(dt);
   }
 
-  private kick(ds: F64, tide: readonly F64[]): void {
-    const { stars, flow, pull, tidal } = this;
+  private kick(ds: F64, tideRate: readonly F64[]): void {
+    const { stars, flow, pull } = this;
     const potential = variable(f64(0), 'potential');
     stars.each((star) => pull.set(star, vec3d(0)));
     stars.eachPair((first, second) => {
@@ -127,13 +127,14 @@ export class FewBody {
     });
 
     const dt = ds.div(potential);
-    stars.each((star) => tidal.set(star, tidalPull(tide, stars.position.at(star))));
-    this.stretch.neighbors?.meet(stars, tidal, this.elapsed, dt);
+    const tide = this.stretch.tideAtStart.map((start, k) => start.add(tideRate[k].mul(this.elapsed)));
     // The tide's power, before the kick and after it.
     const power = variable(f64(0), 'power');
-    const addPower = (star: U32): void => power.increase(dot(tidal.at(star), flow.at(star)).mul(stars.mass.at(star)));
+    const addPower = (star: U32): void => power.increase(dot(pull.at(star), flow.at(star)).mul(stars.mass.at(star)));
     stars.each((star) => {
-      stars.velocity.set(star, stars.velocity.at(star).add(pull.at(star).add(tidal.at(star)).mul(dt)));
+      const tidal = tidalPull(tide, stars.position.at(star));
+      stars.velocity.set(star, stars.velocity.at(star).add(pull.at(star).add(tidal).mul(dt)));
+      pull.set(star, tidal);
       addPower(star);
     });
     this.updateFlows(addPower);
@@ -237,17 +238,32 @@ export class FewBody {
     return hasTouched.get();
   }
 
+  /** A function that lets the stars meet the neighbours for all the time up to `until` that they have not met them for. */
+  private meetingWith(neighbors: Neighbors): (until: F64) => void {
+    const { stars, elapsed, kinetic, binding } = this;
+    const meet = neighbors.meeting(stars);
+    const metUntil = variable(f64(0), 'metUntil');
+    return (until) =>
+      when(neighbors.areAny, () => {
+        binding.increase(kinetic);
+        meet(elapsed, until.sub(metUntil));
+        metUntil.set(until);
+        this.updateFlows();
+        binding.increase(kinetic.neg());
+      });
+  }
+
   /** Takes the stars through the stretch, or to a contact if `onContact` is given. Gives whether it got there. */
   run(onContact?: OnContact): Bool {
     const { stars, stretch, elapsed, binding } = this;
-    const tideAtStart = stretch.neighbors?.tideOfRest(stretch.tideAtStart, f64(0)) ?? stretch.tideAtStart;
-    const tideAtEnd = stretch.neighbors?.tideOfRest(stretch.tideAtEnd, stretch.duration) ?? stretch.tideAtEnd;
-    const tideRate = tideAtEnd.map((end, k) => end.sub(tideAtStart[k]).div(stretch.duration));
-    const tideNow = (): F64[] => tideAtStart.map((start, k) => start.add(tideRate[k].mul(elapsed)));
+    const tideRate = stretch.tideAtEnd.map((end, k) => end.sub(stretch.tideAtStart[k]).div(stretch.duration));
     const outerTide = strengthOf(stretch.tideAtStart).max(strengthOf(stretch.tideAtEnd));
     const weight = local(f64, weights.length + 2, 'weight');
     [0, ...weights, 0].forEach((value, stage) => weight.set(stage, value));
     const isDone = variable(bool(false), 'isDone');
+    const { neighbors } = stretch;
+    const meetUntil = neighbors && this.meetingWith(neighbors);
+    const mostTime = stretch.duration.abs().mul(neighbors ? select(neighbors.areAny, f64(1 / leastMeetings), 1) : 1);
 
     loop(0, mostSteps, (step) => {
       const left = stretch.duration.sub(elapsed);
@@ -262,19 +278,21 @@ export class FewBody {
       when(longest.gt(0).not(), breakLoop);
       const ds = this.nextStep(longest);
       // The last few steps close in on the end by Newton's rule, from either side.
-      const dt = variable<F64>(left.abs(), 'dt');
+      const dt = variable<F64>(left.abs().min(mostTime), 'dt');
       if (onContact) {
         isDone.set(this.approachContacts(dt, onContact));
         when(isDone, breakLoop);
       }
       const size = ds.min(dt.mul(potential));
       const signed = select(left.lt(0), size.neg(), size);
+      meetUntil?.(elapsed.add(signed.div(potential).mul(0.5)));
       loop(0, weights.length + 1, (stage) => {
         const next = weight.at(stage.add(1));
         this.drift(weight.at(stage).add(next).mul(0.5).mul(signed));
-        when(stage.lt(weights.length), () => this.kick(next.mul(signed), tideNow()));
+        when(stage.lt(weights.length), () => this.kick(next.mul(signed), tideRate));
       });
     });
+    meetUntil?.(elapsed);
     return isDone.get();
   }
 }

@@ -47,6 +47,9 @@ export interface Limits {
 /** Stars that are together already may exceed a limit by this factor, so that no group forms and breaks by turns. */
 export const lenience = 4;
 
+/** A neighbour begins to feel a group's shape at a tide so many times weaker than that at which it must. */
+export const fullyHeeded = 4;
+
 /** In one step the perturbation of a group may grow by this factor. */
 export const mostGrowth = 8;
 
@@ -72,10 +75,10 @@ export function limitsFor(order: Order, eta: number, n: number): Limits {
     ofBinary: 1e-4 * ease * fineness ** 2,
     ofMultiple: 1e-4,
     energyShare: 2e-9 * fineness ** 3,
-    answered: 1e-3 * fineness ** 2,
+    answered: 4e-3 * fineness ** 2,
     heededShare: 1e-7 * fineness ** 3,
     leastWeight: Math.min(1, 0.25 / fineness ** 2),
-    most: 1e-2,
+    most: 3e-2,
     hardFactor: isLarge ? 8 : 1 / 8,
     refinement: Math.max(1, fineness * (order === 6 ? 2.5 : 4)),
     anomalyStep: 0.3 * fineness ** (2 / 3),

@@ -9,7 +9,7 @@
  * Only a near neighbour is heeded so. The added potential fades out with distance, and the pull is its gradient. A pull
  * that was cut off would have no potential, and a companion that crossed the edge would gain the same energy at every turn.
  */
-import type { F64, U32, ValueOf } from '../../../../kernel/index.js';
+import type { Bool, F64, U32, ValueOf } from '../../../../kernel/index.js';
 import {
   cube,
   dot,
@@ -29,7 +29,7 @@ import {
 import { zeros } from '../../../gravity/points.js';
 import type { HermiteBodies } from '../body.js';
 import { massAt } from './impulses.js';
-import { mostPartners } from './limits.js';
+import { fullyHeeded, mostPartners } from './limits.js';
 import { react } from './reaction.js';
 import type { GroupState, Stars, Vector } from './stars.js';
 import { tidalPull, tideOfPoint } from './stars.js';
@@ -50,8 +50,6 @@ const deflectionType = record({ position: vec3d, velocity: vec3d });
 
 /** Gauss's two points lie so far either side of the middle of a step. */
 const gaussOffset = Math.sqrt(1 / 12);
-/** The potential is whole from so many times the least tide that is heeded. */
-const fullyHeeded = 4;
 
 function wayOver({ velocity, acceleration, jerk }: Path, dt: F64): Vector {
   const meanAcceleration = acceleration.add(jerk.mul(dt.mul(1 / 3)));
@@ -141,18 +139,29 @@ export class Neighbors {
     });
   }
 
-  /** The tide of all bodies at a time into the step, less that of these. */
-  tideOfRest(tide: readonly F64[], elapsed: F64): F64[] {
-    const own = variable(zeros(f64, 6), 'ofNeighbors');
-    this.eachAt(elapsed, (offset, mass) => own.set(tideOfPoint(offset, mass).map((part, k) => own[k].add(part))));
-    return tide.map((part, k) => part.sub(own[k]));
+  get areAny(): Bool {
+    return this.count.gt(0);
   }
 
-  /** Lets the stars pull on them for `dt`, and adds to `pulls` what they do to each star beyond the centre. */
-  meet(stars: Stars, pulls: Stars['position'], elapsed: F64, dt: F64): void {
-    when(this.count.gt(0), () => {
+  private tideAt(elapsed: F64): F64[] {
+    const tide = variable(zeros(f64, 6), 'ofNeighbors');
+    this.eachAt(elapsed, (offset, mass) => tide.set(tideOfPoint(offset, mass).map((part, k) => tide[k].add(part))));
+    return tide.get();
+  }
+
+  /**
+   * A function that lets them and the stars pull on each other for `dt`, at a time into the step. The stars are taken to
+   * feel their tide already, changing evenly from the start to the end.
+   */
+  meeting(stars: Stars): (elapsed: F64, dt: F64) => void {
+    const [atStart, atEnd] = [f64(0), this.duration].map((elapsed) => this.tideAt(elapsed));
+    const accelerate = (star: U32, kick: Vector): void => stars.velocity.set(star, stars.velocity.at(star).add(kick));
+    return (elapsed, dt) => {
       const { mass: groupMass, position: center } = stars.center();
       const perMass = f64(1).div(groupMass);
+      const part = elapsed.div(this.duration);
+      const felt = atStart.map((start, k) => start.add(atEnd[k].sub(start).mul(part)).mul(dt.neg()));
+      stars.each((star) => accelerate(star, tidalPull(felt, stars.position.at(star).sub(center))));
       this.eachAt(elapsed, (offset, mass, kick) => {
         const closeness = rsqrt(dot(offset, offset));
         const atCenter = offset.mul(cube(closeness));
@@ -162,7 +171,7 @@ export class Neighbors {
           const inverseDistance = rsqrt(dot(separation, separation));
           const tidal = separation.mul(cube(inverseDistance)).sub(atCenter);
           const share = stars.mass.at(star).mul(perMass);
-          pulls.set(star, pulls.at(star).add(tidal.mul(mass)));
+          accelerate(star, tidal.mul(mass.mul(dt)));
           excess.set({
             pull: excess.pull.sub(tidal.mul(share)),
             depth: excess.depth.add(inverseDistance.sub(closeness).mul(share)),
@@ -170,7 +179,7 @@ export class Neighbors {
         });
         kick(excess, dt);
       });
-    });
+    };
   }
 
   /** Lets a group with these mean second moments pull on them for the whole step. */

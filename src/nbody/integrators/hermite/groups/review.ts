@@ -26,7 +26,7 @@ import { cells, deepestLevel } from '../clock.js';
 import { firstStepMargin } from '../first-steps.js';
 import { evaluatedCount } from '../scheme.js';
 import { tideAtPartner } from './claims.js';
-import { mostGrowth, mostPartners, mostReviewed } from './limits.js';
+import { fullyHeeded, mostGrowth, mostPartners, mostReviewed } from './limits.js';
 import { partition } from './partition.js';
 import { Parts } from './parts.js';
 import type { GroupState } from './stars.js';
@@ -201,7 +201,11 @@ export class Review {
       lost.set(lost.sub(1));
 
       when(count.gt(1), () => {
-        const heeded = mass.mul(negligible).div(cube(size)).max(state.energy.mul(heededShare).div(inertia));
+        const heeded = mass
+          .mul(negligible)
+          .div(cube(size))
+          .max(state.energy.mul(heededShare).div(inertia))
+          .div(fullyHeeded);
         state.heeded.set(u32(place), narrowed(heeded));
         when(hasChanged, () => state.tide.set(u32(place), tide.map(narrowed)));
         when(strongest.gt(heeded), () => commonLevel.set(commonLevel.max(level)));
