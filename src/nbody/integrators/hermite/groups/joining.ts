@@ -22,6 +22,8 @@ const passingSize = 8;
 const joinGain = 8;
 /** A bound group stays one for as long as its perturbation is this part of a negligible one. */
 const isolation = 1e-3;
+/** The orbit of a multiple's companion is slow unless it is so many times quicker than a group's must be. */
+const companionFactor = 4;
 /** The time transformation needs a second mass that is not lost in the rounding of the first. */
 const leastMassRatio = 1e-10;
 
@@ -92,8 +94,12 @@ export function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node,
   const rate = rateBetween(a, b, 0);
   const neededRate = select(isBound, state.closeRate, state.closeRate.mul(passingFactor ** 2));
   const isQuick = mass.div(cube(distance)).mul(cube(slack)).mul(2).gt(neededRate).or(isLasting.and(isTogether));
+  // A multiple that is joined is followed orbit by orbit. A slow companion is far cheaper as its neighbour.
+  const isSlow = mass.mul(cube(inverseAxis)).lt(state.closeRate.mul(companionFactor ** 2));
+  const staysApart = (part: Node): Bool => part.count.gt(2).and(isSlow);
   const needsOther = (part: Node, other: Node): Bool => {
-    const isPerturbed = rate.mul(cube(part.size)).mul(slack).gt(part.mass.mul(limits.joining));
+    const limit = select(staysApart(part), f64(Math.max(limits.joining, limits.answered)), limits.joining);
+    const isPerturbed = rate.mul(cube(part.size)).mul(slack).gt(part.mass.mul(limit));
     // The energy that is neglected while the two stay apart, and once they are one.
     const apart = part.inertia.mul(other.mass).div(cube(distance));
     const asOne = tide.mul(reducedMass).mul(square(distance));
@@ -110,6 +116,7 @@ export function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node,
   const willReturn = isTogether
     .and(isBound)
     .and(isStirred(a).or(isStirred(b)))
+    .and(staysApart(a).or(staysApart(b)).not())
     .and(isAllowedAt(majorAxis, limits.ofMultiple, limits.answered));
   const isWanted = isPair.and(isQuick).or(needsOther(a, b)).or(needsOther(b, a)).or(isUndisturbed).or(willReturn);
   const isAllowed = isLasting.or(
