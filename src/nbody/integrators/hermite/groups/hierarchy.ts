@@ -26,7 +26,7 @@ import {
 } from '../../../../kernel/index.js';
 import { enlarged, orbitAfter, periodOf, turnedByTide } from './pair.js';
 import type { Stars, Vector } from './stars.js';
-import { conicOf, outerSquare } from './stars.js';
+import { conicOf, outerSquare, unit } from './stars.js';
 
 /** A step of the cycles, in units of n / (m / r³). A cycle takes some hundred. */
 const cycleStep = 0.05;
@@ -44,7 +44,6 @@ const reducedMassOf = (orbit: Orbit): F64 => orbit.lowerMass.mul(orbit.upperMass
 const spinOf = (orbit: Orbit): Vector => cross(orbit.position, orbit.velocity).mul(reducedMassOf(orbit));
 const inverseAxisOf = (orbit: Orbit): F64 => conicOf(orbit, massOf(orbit)).inverseAxis;
 const circularSpinOf = (orbit: Orbit): F64 => reducedMassOf(orbit).mul(massOf(orbit).div(inverseAxisOf(orbit)).sqrt());
-const unit = (vector: Vector): Vector => vector.mul(rsqrt(dot(vector, vector)));
 
 /** The outer pericentre over the least at which the two orbits are stable (Mardling & Aarseth 2001), or 0. */
 function stabilityOf(inner: Orbit, outer: Orbit): F64 {

@@ -80,9 +80,8 @@ function moveStars(store: GroupStore, stars: Stars, stretch: Stretch, unrolled: 
     stars.count.eq(2).and(perturbation.lt(store.limits.negligible).or(isQuick)),
     () => {
       const drifted = driftPair(orbit, mass, [tideAtStart, tideAtEnd], duration);
-      const weight = stars.mass.at(0).mul(stars.mass.at(1)).div(square(mass));
       stars.set(1, drifted.orbit);
-      neighbors?.meetShape(drifted.shape.map((part) => part.mul(weight)));
+      neighbors?.meetRing(drifted.ring, stars.mass.at(1).div(mass));
     },
     () => {
       stars.centerOn({ position: vec3d(0), velocity: vec3d(0) });

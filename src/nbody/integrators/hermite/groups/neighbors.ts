@@ -3,7 +3,7 @@
  *
  * The block steps take a group for a point. Its stars feel their neighbours' tide, and that does work on them. The neighbours
  * must pay for it, or every passage would leave an error. So stars that are followed pull on each neighbour along its path,
- * and it on them. An averaged pair pulls with its mean quadrupole. What that adds to the pull of a point is given to the
+ * and it on them. An averaged pair pulls as a ring. What that adds to the pull of a point is given to the
  * neighbour after the step, and the group recoils.
  *
  * Only a near neighbour is heeded so. The added potential fades out with distance, and the pull is its gradient. A pull
@@ -31,6 +31,8 @@ import type { HermiteBodies } from '../body.js';
 import { massAt } from './impulses.js';
 import { fullyHeeded, mostPartners } from './limits.js';
 import { react } from './reaction.js';
+import type { Excess, Ring } from './ring.js';
+import { fieldOfRing } from './ring.js';
 import type { GroupState, Stars, Vector } from './stars.js';
 import { tidalPull, tideOfPoint } from './stars.js';
 import { heeds } from './store.js';
@@ -56,12 +58,6 @@ function wayOver({ velocity, acceleration, jerk }: Path, dt: F64): Vector {
   return velocity.add(meanAcceleration.mul(dt.mul(0.5))).mul(dt);
 }
 
-/** What a group of unit mass does to a neighbour, beyond what a point would. The potential is -depth. */
-interface Excess {
-  readonly pull: Vector;
-  readonly depth: F64;
-}
-
 function faded({ pull, depth }: Excess, offset: Vector, { reachCubed }: Path): Vector {
   const inverse = rsqrt(dot(offset, offset));
   const overHeeded = reachCubed.mul(cube(inverse));
@@ -71,18 +67,6 @@ function faded({ pull, depth }: Excess, offset: Vector, { reachCubed }: Path): V
   // The derivative of that share by the logarithm of the distance.
   const slope = part.mul(f64(1).sub(part)).mul(overHeeded.mul(-18 / (fullyHeeded - 1)));
   return pull.mul(share).add(offset.mul(depth.mul(slope).mul(square(inverse))));
-}
-
-/** `moments` is Σ m r r / M about the centre, as xx, yy, zz, xy, xz and yz. */
-function quadrupoleAt(offset: Vector, moments: readonly F64[]): Excess {
-  const inverse = rsqrt(dot(offset, offset));
-  const direction = offset.mul(inverse);
-  const stretched = tidalPull(moments, direction);
-  const trace = moments[0].add(moments[1]).add(moments[2]);
-  const along = dot(direction, stretched);
-  const radial = trace.mul(1.5).sub(along.mul(7.5));
-  const pull = stretched.mul(3).add(direction.mul(radial));
-  return { pull: pull.mul(square(square(inverse))), depth: along.mul(1.5).sub(trace.mul(0.5)).mul(cube(inverse)) };
 }
 
 export class Neighbors {
@@ -182,12 +166,12 @@ export class Neighbors {
     };
   }
 
-  /** Lets a group with these mean second moments pull on them for the whole step. */
-  meetShape(moments: readonly F64[]): void {
+  /** Lets a pair pull on them for the whole step. `share` is its second star's part of the mass. */
+  meetRing(ring: Ring, share: F64): void {
     loop(0, 2, (point) => {
       const part = select(point.eq(0), f64(0.5 - gaussOffset), 0.5 + gaussOffset);
       this.eachAt(this.duration.mul(part), (offset, _, kick) =>
-        kick(quadrupoleAt(offset, moments), this.duration.mul(0.5)),
+        kick(fieldOfRing(ring, share, offset), this.duration.mul(0.5)),
       );
     });
   }

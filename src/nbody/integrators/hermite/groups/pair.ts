@@ -6,12 +6,26 @@
  * turns them both. Unlike orbital elements they hold for a circle and for a head-on orbit alike.
  */
 import type { F64, U32, Vec4 } from '../../../../kernel/index.js';
-import { cross, dot, f64, loop, rsqrt, select, square, u32, variable, vec4d, when } from '../../../../kernel/index.js';
-import { zeros } from '../../../gravity/points.js';
+import {
+  cross,
+  dot,
+  f64,
+  loop,
+  rsqrt,
+  select,
+  square,
+  u32,
+  variable,
+  vec3d,
+  vec4d,
+  when,
+} from '../../../../kernel/index.js';
 import type { Orbiter } from '../../planets/kepler.js';
 import { keplerDrift } from '../../planets/kepler.js';
+import type { Ring } from './ring.js';
+import { ringOf, secondMomentsOf } from './ring.js';
 import type { Vector } from './stars.js';
-import { conicOf, outerSquare, tidalPull } from './stars.js';
+import { conicOf, outerSquare, tidalPull, unit } from './stars.js';
 
 /** The fourth components are e sin E and e cos E, at the eccentric anomaly E. */
 interface OnSphere {
@@ -37,8 +51,6 @@ function turning({ place, heading }: OnSphere, tideOn: TideOn): OnSphere {
     vec4d(cross(byMomentum, xyz).sub(byEccentricity.mul(w)), dot(byEccentricity, xyz));
   return { place: rateOf(place), heading: rateOf(heading) };
 }
-
-const unit = (vector: Vec4<F64>): Vec4<F64> => vector.mul(rsqrt(dot(vector, vector)));
 
 const along = (start: OnSphere, rate: OnSphere, span: F64): OnSphere => ({
   place: start.place.add(rate.place.mul(span)),
@@ -99,30 +111,20 @@ export const enlarged = ({ position, velocity }: Orbiter, factor: F64): Orbiter 
   velocity: velocity.mul(rsqrt(factor)),
 });
 
-/** The mean of r r over a bound orbit. */
-function meanShapeOf({ position, velocity }: Orbiter, mass: F64, axis: F64): F64[] {
-  const spin = cross(position, velocity);
-  const eccentricity = cross(velocity, spin)
-    .div(mass)
-    .sub(position.mul(rsqrt(dot(position, position))));
-  const latus = axis.div(mass);
-  const across = outerSquare(spin).map((part, k) => (k < 3 ? dot(spin, spin).sub(part) : part.neg()));
-  return outerSquare(eccentricity.mul(axis)).map((part, k) => part.mul(2.5).add(across[k].mul(latus.mul(0.5))));
-}
-
 /** The tide's potential at the stars' present places, less its mean, over the orbit's binding energy. */
-function wobbleOf({ position }: Orbiter, shape: F64[], tide: readonly F64[], axisPerMass: F64): F64 {
+function wobbleOf({ position }: Orbiter, ring: Ring, tide: readonly F64[], mass: F64): F64 {
+  const shape = secondMomentsOf(ring);
   const excess = outerSquare(position).map((part, k) =>
     shape[k]
       .sub(part)
       .mul(tide[k])
       .mul(k < 3 ? 1 : 2),
   );
-  return excess.reduce((a, b) => a.add(b)).mul(axisPerMass);
+  return excess.reduce((a, b) => a.add(b)).mul(ring.axis.div(mass));
 }
 
 /**
- * The relative motion after `dt`, in which the tide goes from one value to another, and the mean of r r meanwhile.
+ * The relative motion after `dt`, in which the tide goes from one value to another, and the ring that it has made meanwhile.
  * The semi-major axis wobbles about its mean with the stars' place in the tide. A pair that is not bound feels no tide.
  */
 export function driftPair(
@@ -130,27 +132,27 @@ export function driftPair(
   mass: F64,
   [tideAtStart, tideAtEnd]: (readonly F64[])[],
   dt: F64,
-): { orbit: Orbiter; shape: F64[] } {
+): { orbit: Orbiter; ring: Ring } {
   const { inverseAxis } = conicOf(orbit, mass);
   const moving = variable(orbit, 'pair');
-  const shape = variable(zeros(f64, 6), 'meanShape');
-  const meanAxis = variable(f64(0), 'meanAxis');
+  const ring = variable<Ring>({ axis: f64(0), eccentricity: vec3d(0), momentum: vec3d(0) }, 'ring');
   when(inverseAxis.gt(0), () => {
     const axis = f64(1).div(inverseAxis);
     const meanTide = tideAtStart.map((start, k) => start.add(tideAtEnd[k]).mul(0.5));
-    shape.set(meanShapeOf(orbit, mass, axis));
-    const toMean = f64(1).div(f64(1).sub(wobbleOf(orbit, shape, tideAtStart, axis.div(mass))));
-    meanAxis.set(axis.mul(toMean));
+    const atStart = ringOf(orbit, mass, axis);
+    const toMean = f64(1).div(f64(1).sub(wobbleOf(orbit, atStart, tideAtStart, mass)));
+    ring.set({ ...atStart, axis: axis.mul(toMean) });
     moving.set(turnedByTide(enlarged(orbit, toMean), mass, () => meanTide, dt));
   });
   moving.set(orbitAfter(moving.get(), mass, dt));
   when(inverseAxis.gt(0), () => {
-    const atEnd = meanShapeOf(moving, mass, meanAxis);
-    const wobble = wobbleOf(moving, atEnd, tideAtEnd, meanAxis.div(mass));
+    const atEnd = ringOf(moving, mass, ring.axis);
+    const wobble = wobbleOf(moving, atEnd, tideAtEnd, mass);
     // The wobble grows with the square of the size that it changes.
     const factorAt = (factor: F64): F64 => f64(1).div(wobble.mul(square(factor)).add(1));
     moving.set(enlarged(moving.get(), factorAt(factorAt(f64(1).sub(wobble)))));
-    shape.set(atEnd.map((part, k) => part.add(shape[k]).mul(0.5)));
+    const eccentricity = atEnd.eccentricity.add(ring.eccentricity).mul(0.5);
+    ring.set({ axis: ring.axis, eccentricity, momentum: atEnd.momentum.add(ring.momentum).mul(0.5) });
   });
-  return { orbit: moving.get(), shape: shape.get() };
+  return { orbit: moving.get(), ring: ring.get() };
 }

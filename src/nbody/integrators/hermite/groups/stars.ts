@@ -1,5 +1,5 @@
 /** The stars of a group or two in a thread's own memory, and the two-body relations among them. */
-import type { F32, F64, InputArray, Real, Traced, U32, Vec3 } from '../../../../kernel/index.js';
+import type { F32, F64, InputArray, Real, Traced, U32, Vec3, Vec4 } from '../../../../kernel/index.js';
 import {
   cross,
   dot,
@@ -34,6 +34,8 @@ const leastMass = 1e-100;
 export function tidalPull([xx, yy, zz, xy, xz, yz]: readonly F64[], offset: Vector): Vector {
   return vec3(dot(vec3(xx, xy, xz), offset), dot(vec3(xy, yy, yz), offset), dot(vec3(xz, yz, zz), offset));
 }
+
+export const unit = <V extends Vector | Vec4<F64>>(vector: V): V => vector.mul(rsqrt(dot(vector, vector))) as V;
 
 /** The tensor v v, laid out as a tide is. */
 export const outerSquare = ({ x, y, z }: Vector): F64[] => [x.mul(x), y.mul(y), z.mul(z), x.mul(y), x.mul(z), y.mul(z)];
