@@ -37,6 +37,7 @@ export default async function (ranks, device, folder) {
   }
   const scattering = await ranks.simulation(device, await shareOf(ranks, leaving), { integrator: wisdomHolman() });
   assert.equal((await scattering.structure()).escapers, 4);
+  assert.equal((await scattering.boundPart()).count, leaving.n - 4);
   scattering.free();
 
   // Six systems of three bodies and one of two, of which some end early. With eight ranks one has none.

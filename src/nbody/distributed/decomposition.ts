@@ -38,6 +38,8 @@ export interface Decomposition {
   /** From this rank's share to what it holds, and back. */
   distribute(share: Holding): Promise<Holding>;
   collect(held: Holding): Holding;
+  /** Over ranks: of the bodies that each holds and has marked with 1, how many differ. */
+  countMarked?(marks: Uint8Array): number;
   /** For a decomposition in which no rank can measure the structure by itself. */
   structure?(system: System, time: number, potential: DeviceBuffer<Wide[]>): Promise<StructureReport>;
 }

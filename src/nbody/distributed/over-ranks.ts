@@ -79,6 +79,16 @@ abstract class OverRanks {
     const share = holdingIn(this.sendBack(parcelOfHolding(held, this.index)), held);
     return this.names ? { ...share, bodies: { ...share.bodies, name: this.names.slice() } } : share;
   }
+
+  /** Whether this rank is the one to count a body that it holds. A stand-in is none. */
+  protected counts(index: number): boolean {
+    return index >= 0;
+  }
+
+  countMarked(marks: Uint8Array): number {
+    const own = marks.reduce((sum, mark, row) => sum + (this.counts(this.index[row]) ? mark : 0), 0);
+    return sumOverRanks(this.communicator, [own])[0];
+  }
 }
 
 /** Every rank has all bodies, and sums its own part of the sources. */
@@ -91,10 +101,16 @@ class Replicas extends OverRanks implements Decomposition {
     return broadcast(this.communicator, rows);
   }
 
+  protected override counts(index: number): boolean {
+    const { rank } = this.communicator;
+    return index >= this.starts[rank] && index < this.starts[rank + 1];
+  }
+
   protected sendBack(rows: Parcel): Parcel {
-    const [start, end] = this.starts.slice(this.communicator.rank);
-    const isOwn = (index: number): boolean => index >= start && index < end;
-    return pick(rows, rowsWhere(rows, isOwn));
+    return pick(
+      rows,
+      rowsWhere(rows, (index) => this.counts(index)),
+    );
   }
 }
 

@@ -121,7 +121,8 @@ export class Engine {
   /** The bodies that are bound to each other, found from the core outward. */
   async boundPart(time: number, core: Core): Promise<BoundPart> {
     this.unbinding ??= new Unbinding(this.forces);
-    return this.unbinding.measure(time, await this.accounts.potential(time), core);
+    const part = await this.unbinding.measure(time, await this.accounts.potential(time), core);
+    return { ...part, count: this.decomposition.countMarked?.(await this.unbinding.membership()) ?? part.count };
   }
 
   /** After `boundPart`: 1 for each bound body and 0 for the rest, among all ranks' bodies this rank's share. */
