@@ -1,4 +1,4 @@
-"""The times of cuBLAS and cuSOLVER, through PyTorch with TF32 off, for the jobs of `virial bench matmul` and `cholesky`."""
+"""PyTorch's times, with TF32 off, for the jobs of `virial bench sort`, `matmul` and `cholesky`."""
 import statistics
 
 import torch
@@ -22,6 +22,10 @@ def report(name, operations, work):
 torch.backends.cuda.matmul.allow_tf32 = False
 torch.manual_seed(1)
 print("torch", torch.__version__, "on", torch.cuda.get_device_name())
+keys = torch.randint(-(2**63), 2**63 - 1, (2**24,), device="cuda")
+sorting = statistics.median(seconds_of(lambda: torch.sort(keys, stable=True)) for _ in range(9))
+print(f"{'sort, 2^24 keys with their indices':36} {1e3 * sorting:8.2f} ms")
+
 for precision, dtype in {"single": torch.float32, "double": torch.float64}.items():
     here = {"dtype": dtype, "device": "cuda"}
     n = 8192

@@ -9,7 +9,6 @@ import { paintOf, valueRamp } from '../viewer/draw/paint.js';
 import { type Look, rampLength } from '../viewer/draw/painter.js';
 import { type Measurement, medianSeconds, requireWithin } from './measurement.js';
 
-const n = 1_000_000;
 const exposure = { knee: 0.005, white: 4000 };
 /** In shades of grey, from which the light in each pixel can be worked back. */
 const look: Look = {
@@ -23,6 +22,7 @@ const look: Look = {
 /** The share of the light that is missing from, or surplus in, the quarter of the picture that its bodies are in. */
 function misplacedLight(pixels: Uint8Array, position: Float64Array): number {
   const { width, height, pixel } = look;
+  const n = position.length / 3;
   const surplus = [0, 0, 0, 0];
   const stretch = Math.asinh(exposure.white / exposure.knee);
   for (let at = 0; at < width * height; at++) {
@@ -36,7 +36,7 @@ function misplacedLight(pixels: Uint8Array, position: Float64Array): number {
   return surplus.reduce((sum, light) => sum + Math.abs(light), 0) / n;
 }
 
-async function measure(device: Device): Promise<Measurement> {
+async function measure(device: Device, n: number): Promise<Measurement> {
   const name = `draw ${n} bodies at ${look.width} x ${look.height}, WebGPU on ${device.name}`;
   const bodies = merger({ n, seed: 1 });
   const vector = vec3Of(wideType(device.capabilities));
@@ -63,8 +63,8 @@ async function measure(device: Device): Promise<Measurement> {
 }
 
 /** Only WebGPU draws, so beside any other device the best WebGPU one is opened. */
-export async function benchDraw(device: Device): Promise<Measurement[]> {
-  if (device.backend === 'webgpu') return [await measure(device)];
+export async function benchDraw(device: Device, n = 1_000_000): Promise<Measurement[]> {
+  if (device.backend === 'webgpu') return [await measure(device, n)];
   const own = await openDevice('webgpu');
-  return [await measure(own).finally(() => own.close())];
+  return [await measure(own, n).finally(() => own.close())];
 }

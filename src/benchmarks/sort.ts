@@ -70,7 +70,8 @@ async function benchCase(device: Device, count: number, bits: number): Promise<M
 }
 
 /** What a tree sorts at each step, and a sort that is bound by memory traffic, unless it would take minutes. */
-export async function benchSort(device: Device): Promise<Measurement[]> {
+export async function benchSort(device: Device, size?: number): Promise<Measurement[]> {
+  if (size) return benchCase(device, size, 64);
   const small = await benchCase(device, 2 ** 20, 40);
   return small[0].seconds > 0.1 ? small : [...small, ...(await benchCase(device, 2 ** 24, 64))];
 }

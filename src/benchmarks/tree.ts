@@ -78,8 +78,9 @@ export async function* benchTree(device: Device, size?: number): AsyncGenerator<
 }
 
 /** Steps by both solvers about the size at which `auto` changes from one to the other. */
-export async function* benchCrossover(device: Device): AsyncGenerator<Measurement> {
-  for (const n of isCpu(device) ? [4096, 8192, 16_384, 32_768] : [32_768, 65_536, 98_304, 131_072]) {
+export async function* benchCrossover(device: Device, size?: number): AsyncGenerator<Measurement> {
+  const usual = isCpu(device) ? [4096, 8192, 16_384, 32_768] : [32_768, 65_536, 98_304, 131_072];
+  for (const n of size ? [size] : usual) {
     const bodies = plummer({ n, seed: 1 });
     for (const gravity of [direct({ softening }), tree({ softening })]) {
       const name = `N = ${n.toLocaleString('en')}, ${gravity.solver}`;

@@ -76,10 +76,7 @@ export const reasonNotToRun = (command: string) => cannotRun.find(([pattern]) =>
 /** The commands in sentences and tables that are only parsed, and why. */
 export const onlyParsed: [RegExp, string][] = [
   [/^virial (bench draw|lab --claims)\b/, 'it needs a GPU'],
-  [
-    /^virial bench (crossover|sort|native|threads|merger|process|equilibrium|binaries)\b/,
-    'at any size it takes seconds',
-  ],
+  [/^virial bench (native|threads|merger|process|equilibrium|binaries)\b/, 'at any size it takes seconds'],
 ];
 
 /** Languages of blocks that are no programs, and the test that checks them. */

@@ -96,7 +96,7 @@ export function register(program: Command): void {
     .option('--ids <list>', 'for a folder, or its elements: the bodies to follow (default: the ten heaviest)', bodyIds)
     .option(
       '--panels <list>',
-      'for a log: energy, error, radii, virial, bound, bound-radii, momenta, counts (default: those that suit it)',
+      'for a log: energy, error, radii, virial, bound, bound-radii, momenta, counts, binaries (default: those that suit it)',
       (text) => text.split(','),
     );
   command.addOption(

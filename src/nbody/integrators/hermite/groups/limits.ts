@@ -2,8 +2,8 @@
  * The thresholds of regularisation.
  *
  * A group's *perturbation* γ is the tide across it over its own gravity, (m + M) s³ / (M d³) for a size s, a mass M and
- * a neighbour m at d. The block steps take a group for a point, so the energy is uncertain by its quadrupole in that tide,
- * or by its octupole where the neighbour is given the quadrupole's pull.
+ * a neighbour m at d. The block steps take a group for a point, so the energy is uncertain by its quadrupole in that tide.
+ * It is far less so where the neighbour feels the group's shape in return.
  */
 import type { Order } from '../scheme.js';
 
