@@ -63,17 +63,38 @@ test.each([1e-3, 1e-5, 1e-8])('so does one with 1 - e = %f, as a third star leav
   expect(orbitOf(bodies).semiMajorAxis).toBeCloseTo(1, 4.5);
 });
 
-test('a companion that is heeded only near its pericentre keeps its orbit', async () => {
+// Among a few stars it takes block steps, and is heeded only near its pericentre. In a crowd the orbits are nested.
+test.each([
+  { others: 5, mostSteps: 1e5 },
+  { others: 64, mostSteps: 1000 },
+])('a quick companion keeps its orbit among $others stars', async ({ others, mostSteps }) => {
   const pair = binary(1, { eccentricity: 0.8, inclination: 0.7, argumentOfPericenter: 0.8 });
   const triple = orbiting(pair, star(1), { semiMajorAxis: 200, eccentricity: 0.55, meanAnomaly: 3 });
-  const start = bodiesOf(triple, field(64, 3e6, 0.01));
+  const start = bodiesOf(triple, field(others, 3e6, 0.01));
   const outerAxis = ({ position, velocity }) => {
     const fromPair = (vectors) => between(vectors, 0, 2).map((x, axis) => x - between(vectors, 0, 1)[axis] / 2);
     return 1 / (2 / Math.hypot(...fromPair(position)) - Math.hypot(...fromPair(velocity)) ** 2 / 3);
   };
   const period = 2 * Math.PI * Math.sqrt(200 ** 3 / 3);
-  const { bodies } = await evolved(device, start, 200 * period, asInCluster);
+  const { bodies, steps } = await evolved(device, start, 200 * period, asInCluster);
   expect(outerAxis(bodies) / outerAxis(start)).toBeCloseTo(1, 4);
+  expect(steps).toBeLessThan(mostSteps);
+});
+
+test('two binaries keep their energy through 20,000 orbits, most of them in one block step', async () => {
+  const tight = binary(1, { eccentricity: 0.93 }, [0.8, 0.2]);
+  const wide = binary(4, { eccentricity: 0.5 }, [2, 1]);
+  const start = bodiesOf(orbiting(tight, wide, { semiMajorAxis: 150, eccentricity: 0.3 }), field(5, 1e6, 1e-3));
+  const energyOf = ({ mass, position, velocity }) => {
+    let sum = 0;
+    for (let i = 0; i < 4; i++) {
+      sum += (mass[i] * Math.hypot(...velocity.slice(3 * i, 3 * i + 3)) ** 2) / 2;
+      for (let j = 0; j < i; j++) sum -= (mass[i] * mass[j]) / Math.hypot(...between(position, i, j));
+    }
+    return sum;
+  };
+  const { bodies } = await evolved(device, start, 4e4 * Math.PI, asInCluster);
+  expect(Math.abs(energyOf(bodies) / energyOf(start) - 1)).toBeLessThan(2e-6);
 });
 
 test('a triple and a star that passes near it end where IAS15 has them', async () => {

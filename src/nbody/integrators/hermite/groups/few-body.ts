@@ -48,14 +48,15 @@ const leastShare = 1e-12;
  * group's first steps, ds grows only once it could have done so for `patience` radians, which is more than an orbit.
  */
 const hastySteps = 256;
-const patience = 10;
+const patience = 20;
 const leastOfLongest = 1 / 16;
 /** For the hardest pairs the step is shortened by no more than this. */
 const mostShortening = 3;
 /** A stretch with neighbours has at least so many steps. */
 const leastMeetings = 4;
-/** Only three stars that fall into one point need so many. */
-const mostSteps = 2 ** 22;
+/** A round of so many steps must get through its share of the time. Only three stars that fall into one point do not. */
+const stepsInRound = 2 ** 22;
+const mostRounds = 256;
 /** The end is reached to this part of the whole time, and a contact to this part of its distance. */
 const closeEnough = 2 ** -36;
 
@@ -159,10 +160,10 @@ export class FewBody {
   }
 
   /**
-   * The longest step in time. A pair that makes all of U needs only even steps of its eccentric anomaly. So far as it
+   * The longest step in time, and its radians. A pair that makes all of U needs only even steps of its eccentric anomaly. So far as it
    * does not, it needs steps as short as its passage.
    */
-  private longestStep(potential: F64): F64 {
+  private longestStep(potential: F64): { time: F64; radians: F64 } {
     const { stars } = this;
     const fastest = variable(f64(0), 'fastest');
     const hardest = variable(f64(0), 'hardest');
@@ -192,7 +193,8 @@ export class FewBody {
         .max(least.mul(1 / 16));
       fastest.set(fastest.max(speedScale.mul(square(pace.div(distance)))));
     });
-    return rsqrt(fastest).mul(this.limits.anomalyStep).mul(this.shorteningFor(hardest));
+    const radians = this.shorteningFor(hardest).mul(this.limits.anomalyStep);
+    return { time: rsqrt(fastest).mul(radians), radians };
   }
 
   /** One binary may hold many times the energy that binds its cluster. Its error goes with that, and the step to the sixth. */
@@ -203,14 +205,10 @@ export class FewBody {
   }
 
   /** Gives ds, which stays the same for as long as it can. */
-  private nextStep(longest: F64): F64 {
+  private nextStep(longest: F64, radians: F64): F64 {
     const { stride } = this.stretch;
     const isTooShort = stride.ds.lt(longest.mul(0.5));
-    const tooShortFor = select(
-      isTooShort,
-      stride.tooShortFor.add(stride.ds.div(longest).mul(this.limits.anomalyStep)),
-      0,
-    );
+    const tooShortFor = select(isTooShort, stride.tooShortFor.add(stride.ds.div(longest).mul(radians)), 0);
     const isHasty = stride.steps.lt(hastySteps).or(this.stars.count.eq(2));
     const changes = stride.ds.gt(longest).or(isTooShort.and(isHasty.or(tooShortFor.gt(patience))));
     const ds = select(changes, longest.mul(0.8), stride.ds.max(longest.mul(leastOfLongest)));
@@ -265,18 +263,24 @@ export class FewBody {
     const meetUntil = neighbors && this.meetingWith(neighbors);
     const mostTime = stretch.duration.abs().mul(neighbors ? select(neighbors.areAny, f64(1 / leastMeetings), 1) : 1);
 
-    loop(0, mostSteps, (step) => {
+    const beforeRound = variable(f64(0), 'beforeRound');
+    loop(0, mostRounds * stepsInRound, (step) => {
       const left = stretch.duration.sub(elapsed);
       isDone.set(left.abs().le(stretch.duration.abs().mul(closeEnough)));
       when(isDone, breakLoop);
+      when(step.add(1).rem(stepsInRound).eq(0), () => {
+        when(elapsed.sub(beforeRound).div(stretch.duration).mul(mostRounds).gt(1).not(), breakLoop);
+        beforeRound.set(elapsed);
+      });
       when(stars.count.gt(2), () => binding.set(binding.sub(this.slowDown.choose(outerTide, step.eq(0)))));
       const potential = this.reanchor();
       this.updateFlows();
       when(step.eq(0), () => binding.set(potential.sub(this.kinetic)));
 
-      const longest = this.longestStep(potential).mul(potential);
+      const { time, radians } = this.longestStep(potential);
+      const longest = time.mul(potential);
       when(longest.gt(0).not(), breakLoop);
-      const ds = this.nextStep(longest);
+      const ds = this.nextStep(longest, radians);
       // The last few steps close in on the end by Newton's rule, from either side.
       const dt = variable<F64>(left.abs().min(mostTime), 'dt');
       if (onContact) {

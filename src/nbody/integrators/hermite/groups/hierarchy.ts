@@ -24,6 +24,7 @@ import {
   vec3d,
   when,
 } from '../../../../kernel/index.js';
+import { leastSpin } from './limits.js';
 import { enlarged, orbitAfter, periodOf, turnedByTide } from './pair.js';
 import type { Stars, Vector } from './stars.js';
 import { conicOf, outerSquare, unit } from './stars.js';
@@ -32,8 +33,6 @@ import { conicOf, outerSquare, unit } from './stars.js';
 const cycleStep = 0.05;
 /** Cycles that would need more in one block step are slowed down, and lose their phase. */
 const mostCycleSteps = 256;
-/** An orbit with less of the angular momentum of a circle inside it turns too fast for those steps. */
-const leastSpin = 0.25;
 
 /** The motion of the `upper` half about the `lower`. Each half goes by the first of its stars. */
 const orbitType = record({ position: vec3d, velocity: vec3d, lowerMass: f64, upperMass: f64, lower: f64, upper: f64 });

@@ -5,8 +5,8 @@
  * It is allowed if the tide across it is weak enough for it to be a point to everything else.
  */
 import type { Bool, F64, ValueOf } from '../../../../kernel/index.js';
-import { cube, f64, length, record, select, square, vec3d } from '../../../../kernel/index.js';
-import { lenience, mostGrowth, mostInGroup, passingFactor } from './limits.js';
+import { bool, cube, f64, length, record, select, square, vec3d } from '../../../../kernel/index.js';
+import { leastSpin, lenience, mostGrowth, mostInGroup, passingFactor } from './limits.js';
 import { leastGap } from './search.js';
 import type { Stars } from './stars.js';
 import { conicOf } from './stars.js';
@@ -59,7 +59,8 @@ export function rateBetween(a: Node, b: Node, moreMass: F64 | number): F64 {
 }
 
 /** `ofThirds` is the largest (m + M) / d³ of the other stars under review. */
-export function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node, ofThirds: F64): Node {
+export function join(store: GroupStore, { state }: Stars, a: Node, b: Node, ofThirds: F64): Node {
+  const { limits, hasHierarchies } = store;
   const outerTide = a.outerTide.min(b.outerTide);
   const tide = ofThirds.max(outerTide);
   const mass = a.mass.add(b.mass);
@@ -118,7 +119,23 @@ export function join({ limits }: GroupStore, { state }: Stars, a: Node, b: Node,
     .and(isStirred(a).or(isStirred(b)))
     .and(staysApart(a).or(staysApart(b)).not())
     .and(isAllowedAt(majorAxis, limits.ofMultiple, limits.answered));
-  const isWanted = isPair.and(isQuick).or(needsOther(a, b)).or(needsOther(b, a)).or(isUndisturbed).or(willReturn);
+  // A part's angular momentum on a circle is at most I sqrt(M / s³), and the orbit's at least μ sqrt(M q).
+  const isOutspun = (part: Node): Bool =>
+    square(reducedMass)
+      .mul(mass)
+      .mul(pericenter)
+      .mul(cube(part.size))
+      .ge(square(part.inertia.mul(leastSpin)).mul(part.mass));
+  // Block steps lose a little of a quick companion's energy at each turn. Nested orbits lose none.
+  const isCircling = mass
+    .mul(cube(inverseAxis))
+    .mul(slack)
+    .gt(state.closeRate.mul(companionFactor ** 2));
+  const willNest = [bool(hasHierarchies), isPair.not(), isCircling, isOutspun(a), isOutspun(b)]
+    .reduce((all, next) => all.and(next))
+    .and(isAllowedAt(majorAxis, limits.ofMultiple, limits.answered));
+  const reasons = [isPair.and(isQuick), needsOther(a, b), needsOther(b, a), isUndisturbed, willReturn, willNest];
+  const isWanted = reasons.reduce((any, next) => any.or(next));
   const isAllowed = isLasting.or(
     select(isPair, isAllowedAt(size, limits.ofPassage, 0), isAllowedAt(size, limits.ofMultiple, limits.answered)),
   );

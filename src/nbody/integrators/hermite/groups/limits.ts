@@ -61,6 +61,8 @@ export const nestedFactor = 16;
 /** The criterion of stability errs on the safe side. A multiple that has lasted so many inner steps needs this part of it. */
 export const provenSteps = 2 ** 20;
 export const provenStability = 0.6;
+/** An orbit with less of the angular momentum of a circle inside it turns too fast to be nested. */
+export const leastSpin = 0.25;
 
 /** The errors that these allow fall with eta about as Hermite's own do. */
 export function limitsFor(order: Order, eta: number, n: number): Limits {
