@@ -33,6 +33,8 @@ import { conicOf, outerSquare, unit } from './stars.js';
 const cycleStep = 0.05;
 /** Cycles that would need more in one block step are slowed down, and lose their phase. */
 const mostCycleSteps = 256;
+/** If a whole outer orbit makes less of a cycle than this, in the same units, it matters little where it is broken off. */
+const slightCycle = 0.1;
 
 /** The motion of the `upper` half about the `lower`. Each half goes by the first of its stars. */
 const orbitType = record({ position: vec3d, velocity: vec3d, lowerMass: f64, upperMass: f64, lower: f64, upper: f64 });
@@ -53,6 +55,20 @@ function stabilityOf(inner: Orbit, outer: Orbit): F64 {
   const isSteady = inverseAxis.gt(0).and(length(spinOf(outer)).gt(circularSpinOf(inner).mul(leastSpin)));
   return select(isSteady, pericenter.mul(inverseAxisOf(inner)).div(least), 0);
 }
+
+/** The mean m / r³ of the outer orbit's other half. The mean of 1 / r³ is 1 / b³, with b the semi-minor axis. */
+function meanTideOn(inner: Orbit, outer: Orbit): F64 {
+  const swept = cross(outer.position, outer.velocity);
+  const minorSquared = dot(swept, swept).div(massOf(outer).mul(inverseAxisOf(outer)));
+  return massOf(outer).sub(massOf(inner)).mul(minorSquared.rsqrtCubed());
+}
+
+/** n / (m / r³) */
+const cycleTimeOf = (inner: Orbit, outer: Orbit): F64 =>
+  massOf(inner)
+    .mul(cube(inverseAxisOf(inner)))
+    .sqrt()
+    .div(meanTideOn(inner, outer));
 
 export class Hierarchy {
   /** From the inside out. */
@@ -117,21 +133,22 @@ export class Hierarchy {
 
   /**
    * Whether every orbit has this stability, and the innermost a mean motion whose square is above `leastRate`. The stars
-   * must have been together for whole turns of the widest, or its average would not be what the others feel.
+   * must have been together for whole turns of each outer orbit that matters, or its average would not be what they feel.
    */
   holds({ leastStability, leastRate, age }: Record<'leastStability' | 'leastRate' | 'age', F64>): Bool {
     this.find();
-    const [first, widest] = [u32(0), this.count.sub(1)].map((index) => this.orbits.at(index));
-    const hasLasted = age.gt(periodOf(inverseAxisOf(widest), massOf(widest)).mul(2));
+    const first = this.orbits.at(0);
     const holds = variable(
       massOf(first)
         .mul(cube(inverseAxisOf(first)))
-        .gt(leastRate)
-        .and(hasLasted),
+        .gt(leastRate),
       'holds',
     );
-    this.eachInner((inner, outer) => {
-      holds.set(holds.and(stabilityOf(this.orbits.at(inner), this.orbits.at(outer)).gt(leastStability)));
+    this.eachInner((...places) => {
+      const [inner, outer] = places.map((place) => this.orbits.at(place));
+      const period = periodOf(inverseAxisOf(outer), massOf(outer));
+      const isAveraged = age.gt(period.mul(2)).or(period.lt(cycleTimeOf(inner, outer).mul(slightCycle)));
+      holds.set(holds.and(isAveraged).and(stabilityOf(inner, outer).gt(leastStability)));
     });
     return holds.get();
   }
@@ -161,10 +178,7 @@ export class Hierarchy {
     const mass = massOf(inner);
     const total = spinOf(inner).add(spinOf(outer));
     const circular = circularSpinOf(inner);
-    // The mean of 1 / r³ is 1 / b³, with b the semi-minor axis.
-    const swept = cross(outer.position, outer.velocity);
-    const minorSquared = dot(swept, swept).div(massOf(outer).mul(inverseAxisOf(outer)));
-    const strength = massOf(outer).sub(mass).mul(minorSquared.rsqrtCubed());
+    const strength = meanTideOn(inner, outer);
     const tideOn = (momentum: Vector): F64[] =>
       outerSquare(unit(total.sub(momentum.mul(circular)))).map((part, k) =>
         part
@@ -173,16 +187,12 @@ export class Hierarchy {
           .mul(strength),
       );
 
-    const longest = mass
-      .mul(cube(inverseAxisOf(inner)))
-      .sqrt()
-      .div(strength)
-      .mul(cycleStep);
+    const longest = cycleTimeOf(inner, outer).mul(cycleStep);
     const steps = duration.abs().div(longest).floor().add(1).min(mostCycleSteps);
     const dt = duration.div(steps).min(longest).max(longest.neg());
     const moved = { ...inner, ...orbitAfter(turnedByTide(inner, mass, tideOn, dt, u32(steps)), mass, duration) };
 
-    const [from, to] = [swept, total.sub(spinOf(moved))].map(unit);
+    const [from, to] = [spinOf(outer), total.sub(spinOf(moved))].map(unit);
     const middle = from.add(to).div(dot(from, to).add(1));
     const tilted = (vector: Vector): Vector => vector.sub(middle.mul(dot(to, vector)));
     return [moved, { ...outer, position: tilted(outer.position), velocity: tilted(outer.velocity) }];
