@@ -44,7 +44,7 @@ export interface BoundPart {
 export interface Core {
   readonly center: Triple;
   readonly coreRadius: number;
-  /** Unless gravity is softened, each of these is bound or not as a whole. */
+  /** Unless gravity is softened, each of these is bound or not as a whole, with its companions. */
   readonly binaries?: readonly Binary[];
 }
 
@@ -272,8 +272,13 @@ export class Unbinding {
     const origin = originAt(frame, time);
     const center = core.center.map((x, axis) => (x - origin[axis]) / frame.length) as Triple;
     // The core radius is a mean of distances from the centre, so twice that holds some body.
-    const members = await scope.within((own) =>
-      this.heaviestPart(potential, center, (2 * core.coreRadius) / frame.length, this.pairing.pairerFor(binaries, own)),
+    const members = await scope.within(async (own) =>
+      this.heaviestPart(
+        potential,
+        center,
+        (2 * core.coreRadius) / frame.length,
+        await this.pairing.pairerFor(binaries, own),
+      ),
     );
     const isEmpty = !(members.mass > 0);
     if (isEmpty) clear(system.device, this.marks);

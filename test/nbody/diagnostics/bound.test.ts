@@ -98,7 +98,7 @@ onEveryDeviceSlowly({
     },
   },
 
-  'a binary that was thrown out is not bound, and one in the cluster or by itself is': {
+  'a binary or multiple that was thrown out is not bound, and one in the cluster or by itself is': {
     needs: ({ float64, subgroupWidth, simd }) => simd || subgroupWidth === 32 || (!float64 && subgroupWidth === 8),
     async run(device) {
       // All these stars are slow enough to be held in any frame near their own.
@@ -115,6 +115,15 @@ onEveryDeviceSlowly({
       assert.deepEqual([...bound.isBound], [...Array(42).fill(1), 0, 0]);
       const alone = await boundBodies(device, bodiesOf(binaryAt(0, 0)), { gravity: direct({ softening: 0 }) });
       assert.equal(alone.count, 2);
+      // Their outer orbits hold a triple and a quadruple in the cluster's frame too.
+      const multiplesAt = (x, speed) => [
+        ...binaryAt(x, speed),
+        [0.05, x, 0.01, 0, speed, 0, 0],
+        ...[0.2, 0.21].flatMap((z) => binaryAt(x, speed).map((row) => row.with(3, z))),
+      ];
+      const many = bodiesOf([...cluster, ...multiplesAt(-0.1, 0), ...multiplesAt(30, 2)]);
+      const { isBound } = await boundBodies(device, many, { gravity: direct({ softening: 0 }) });
+      assert.deepEqual([...isBound], [...Array(47).fill(1), ...Array(7).fill(0)]);
     },
   },
 
