@@ -14,7 +14,7 @@ const longest = [
   ...['conformance/conformance', 'nbody/tree', 'nbody/stepping', 'linalg/devices', 'nbody/terms', 'planets/methods'],
   ...['nbody/oracles', 'nbody/combinations', 'manual/blocks', 'mpi/mpi', 'viewer/page', 'conformance/browser'],
   ...['cli/run', 'cli/resume', 'python', 'nbody/direct', 'box/devices', 'groups/devices', 'box/reference'],
-  ...['diagnostics/structure', 'parallel/parallel', 'planets/events'],
+  ...['groups/crowds', 'diagnostics/structure', 'parallel/parallel', 'planets/events'],
 ];
 
 /** With no times from an earlier run vitest takes the files in order of size, and one core would finish long after the other. */

@@ -106,7 +106,7 @@ function usualPrecision(
   const isWanted = demands.widest === 'always' || (demands.widest === 'if direct' && settings.gravity === 'direct');
   if (isWanted || survey.principal <= fewBodies) return widest;
   const softening = leastSoftening(survey, settings.softening);
-  if (demands.jerkFor && softening === 0 && survey.n <= smallCluster) return widest;
+  if (demands.jerkFor && softening === 0 && survey.principal <= smallCluster) return widest;
   // Float32 positions are enough while they resolve the softening length to three digits, and the system stays put.
   const isResolved = softening >= survey.radius * 2 ** -14 && !hasTerms(settings);
   return isResolved && !demands.jerkFor ? 'single' : 'mixed';
