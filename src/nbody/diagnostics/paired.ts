@@ -91,11 +91,9 @@ export class Pairing {
     const count = multiples.length;
     if (count === 0) return asTheyAre;
     let end = 0;
-    const [places, starts] = [multiples.flat(), [0, ...multiples.map(({ length }) => (end += length))]].map((list) => {
-      const buffer = scope.buffer(u32, list.length);
-      buffer.write(Uint32Array.from(list));
-      return buffer;
-    });
+    const [places, starts] = [multiples.flat(), [0, ...multiples.map(({ length }) => (end += length))]].map((list) =>
+      scope.own(device.buffer(u32, Uint32Array.from(list))),
+    );
     const velocity = scope.buffer(system.velocity.type, n);
     const potentials = new Map<string, Field['values']>();
 

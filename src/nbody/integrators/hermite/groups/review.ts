@@ -182,19 +182,17 @@ export class Review {
       const { outerTide, size, inertia, hardness, growthSquared } = extents.at(first);
       const { tide, strongest } = parts.tideAt(first);
       const { ofMultiple, answered, negligible, heededShare } = store.limits;
-      const outgrows = (rate: F64, grown: F64, limit: number, factor: number): Bool =>
+      const outgrows = (rate: F64, grown: F64, limit: number): Bool =>
         rate.mul(cube(grown)).gt(
           mass
             .mul(limit)
             .max(rate.mul(cube(size)))
-            .mul(factor),
+            .mul(mostGrowth),
         );
       const isFollowed = count.gt(2).and(state.nesting.at(u32(place)).isNested.eq(0));
       deepen(bodies, state, level, (dt) => {
         const grown = size.add(growthSquared.sqrt().mul(dt));
-        const isTooWide = outgrows(outerTide, grown, ofMultiple, mostGrowth).or(
-          outgrows(strongest, grown, answered, mostGrowth),
-        );
+        const isTooWide = outgrows(outerTide, grown, ofMultiple).or(outgrows(strongest, grown, answered));
         return isTooWide.or(isFollowed.and(hardness.sqrt().mul(dt).gt(size.mul(crossings))));
       });
       setLevel(u32(place), level);
